@@ -1,0 +1,1 @@
+"""One translation model, from text to score."""

@@ -1,0 +1,63 @@
+"""Content-addressed folders, built once and shared between trials and processes."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import pyarrow as pa
+from filelock import FileLock
+
+# Part of every key: raise it when any stage would write something else for the same input.
+CACHE_VERSION = 1
+
+
+def cache_root() -> Path:
+    """`$SEMNMT_CACHE`, or `semnmt` in the user's cache folder."""
+    if chosen := os.environ.get("SEMNMT_CACHE"):
+        return Path(chosen).expanduser().absolute()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "semnmt"
+
+
+def key_of(*parts: object) -> str:
+    """A digest of JSON-like values."""
+    text = json.dumps([CACHE_VERSION, *parts], sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file's bytes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def stage(name: str, key: str, build: Callable[[Path], None]) -> Path:
+    """The folder of stage `name` for `key`. If it is missing, `build` fills an empty folder that then becomes it."""
+    folder = cache_root() / name / key
+    if not folder.is_dir():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")):
+            if not folder.is_dir():
+                partial = folder.with_suffix(".partial")
+                shutil.rmtree(partial, ignore_errors=True)
+                partial.mkdir()
+                try:
+                    build(partial)
+                    partial.rename(folder)
+                finally:
+                    shutil.rmtree(partial, ignore_errors=True)
+    return folder
+
+
+def write_table(path: Path, schema: pa.Schema, chunks: Iterable[pa.Table | pa.RecordBatch]) -> None:
+    """Stream `chunks` into an uncompressed Arrow file."""
+    with pa.OSFile(str(path), "wb") as sink, pa.ipc.new_file(sink, schema) as writer:
+        for chunk in chunks:
+            writer.write(chunk)
+
+
+def read_table(path: Path) -> pa.Table:
+    """Memory-map an Arrow file."""
+    return pa.ipc.open_file(pa.memory_map(str(path))).read_all()

@@ -1,0 +1,1 @@
+"""Sources of linguistic knowledge, one folder each."""

@@ -1,0 +1,1 @@
+"""AMR or dependency graphs as a second memory (Nguyen, Pham and Dinh 2021)."""

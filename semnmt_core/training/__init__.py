@@ -1,0 +1,1 @@
+"""From a prepared corpus to trained weights."""

@@ -1,0 +1,1 @@
+"""Many models: search, confirmation and the verdict."""
