@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from semnmt_core.section import Section
+from semnmt_core.section import DEMO, Location, Section
 
 
 class DataSettings(Section):
-    dir: str = "demo"
+    dir: Location = DEMO
     """The folder that holds `SPLIT.LANG` files, or `demo` for the built-in synthetic corpus."""
     source: str
     """The source language's code."""

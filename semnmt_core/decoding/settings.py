@@ -1,0 +1,16 @@
+"""The `decode` section."""
+
+from pydantic import Field, PositiveInt
+
+from semnmt_core.section import Section
+
+
+class DecodeSettings(Section):
+    beam: int = Field(5, ge=1, le=100)
+    """Hypotheses kept for each sentence; 1 is greedy search."""
+    length_penalty: float = Field(1.0, ge=0, le=10)
+    """Finished hypotheses are ranked by log probability over length to this power."""
+    length_slack: float = Field(2.0, gt=0, le=100)
+    """A translation ends by 10 tokens plus this many times the length that the training corpus predicts."""
+    batch_tokens: PositiveInt = 4096
+    """The most source tokens decoded together."""

@@ -1,0 +1,18 @@
+"""Every knowledge source, by the name of its section."""
+
+from typing import NamedTuple
+
+from semnmt_core.knowledge.graph.settings import GraphSettings
+from semnmt_core.knowledge.settings import SourceSettings
+
+
+class Entry(NamedTuple):
+    settings: type[SourceSettings]
+    source: str
+    """The `Source` class as `module:name`, so that reading a spec does not import torch."""
+
+
+# Text is rewritten, and embeddings are changed, in this order.
+SOURCES: dict[str, Entry] = {
+    "graph": Entry(GraphSettings, "semnmt_core.knowledge.graph.source:GraphSource"),
+}
