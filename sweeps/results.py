@@ -1,0 +1,122 @@
+"""A sweep folder as read back, finished or not. It is all that the report sees."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+Phase = Literal["search", "confirm"]
+State = Literal["running", "paused", "complete", "stopped", "failed"]
+Control = Literal["shuffled", "widened"]
+
+
+@dataclass(frozen=True)
+class Arm:
+    """One of the systems compared. A control has confirmation trials only."""
+
+    name: str
+    searched: Sequence[str] = ()
+    """The dotted keys searched in this arm, those shared by all arms first."""
+    control: Control | None = None
+    control_of: str | None = None
+    """The arm whose annotations this control shuffles, or whose size it widens the baseline to."""
+
+
+@dataclass(frozen=True)
+class Point:
+    """One validation during training."""
+
+    updates: int
+    tokens: int
+    seconds: float
+    """Training and validation time so far."""
+    metrics: Mapping[str, float]
+    """`train_loss`, `lr`, `dev_loss`, `dev_loss_per_char`, and greedy `dev_bleu` and `dev_chrf`."""
+    time: float = 0.0
+    """When it was recorded, in seconds since the epoch."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    number: int
+    arm: str
+    group: str | None
+    """Its value of `compare_by`, as text; None if the spec has no `compare_by`."""
+    phase: Phase
+    seed: int
+    state: State
+    values: Mapping[str, Any]
+    """The searched settings. A key whose `when` condition does not hold is absent."""
+    settings: Mapping[str, Any]
+    """Every setting, by dotted name."""
+    updates: int = 0
+    parameters: int | None = None
+    seconds: float = 0.0
+    """Time spent on training and validation."""
+    sentences_per_second: float | None = None
+    """The speed of beam search over dev."""
+    evaluations: Sequence[Point] = ()
+    scores: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """Final beam-search scores, 0 to 100, by split and metric. Only confirmation trials have test splits."""
+    signatures: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    error: str | None = None
+    """Why it failed, with the traceback."""
+    folder: Path | None = None
+    """Holds `SPLIT.txt` for each split in `scores`."""
+
+    def hypotheses(self, split: str) -> list[str]:
+        """The translations of a split in `scores`, one for each row."""
+        assert self.folder is not None
+        return (self.folder / f"{split}.txt").read_bytes().decode().split("\n")[:-1]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A comparison that the spec calls for, on each test split."""
+
+    arm: str
+    against: str
+    group: str | None = None
+
+
+@dataclass(frozen=True)
+class Split:
+    sources: Sequence[str]
+    references: Sequence[Sequence[str]]
+    """One stream for each reference, each with a line for each row."""
+    annotations: Mapping[str, Sequence[Mapping[str, str]]] = field(default_factory=dict)
+    """By arm and row: each knowledge source's annotation as text. Controls are absent."""
+
+
+@dataclass(frozen=True)
+class Results:
+    name: str
+    folder: Path
+    arms: Sequence[Arm]
+    """The baseline first, controls last."""
+    trials: Sequence[Trial]
+    """In order of number."""
+    comparisons: Sequence[Comparison]
+    confirmed: Mapping[tuple[str, str | None], Sequence[Trial]]
+    """By arm and group: the confirmation trials of the current winner, in any state. Absent until it is chosen."""
+    splits: Mapping[str, Split]
+    """`dev`, then each test split. There may be no test split."""
+    target: str
+    """The target language's code."""
+    compare_by: str | None = None
+    groups: Sequence[str | None] = (None,)
+    seeds: int = 3
+    """Confirmation trials planned for each arm and group; 0 if confirmation is skipped."""
+    margin: float = 0.5
+    """The difference in BLEU within which two systems count as equivalent."""
+    alpha: float = 0.05
+    looks: int = 0
+    """How many different sets of winners have been scored on the test splits."""
+    finished: bool = True
+    """Whether every planned trial has ended."""
+    tokenised: bool = False
+    synthetic: bool = False
+    corpora: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """`corpus.summary()` by arm. Controls are absent."""
+    versions: Mapping[str, str] = field(default_factory=dict)
+    """Of Python, semnmt and the libraries that decide results."""
