@@ -30,7 +30,8 @@ def corpus_meteor(
 
 def meteor_signature(streams: int, tokeniser: str, stemmer: str | None) -> str:
     """Names the variant, since NLTK and Meteor 1.5 score the same files very differently."""
-    return f"nrefs:{streams}|case:lc|tok:{tokeniser}|stem:{stemmer or 'none'}|syn:none|impl:nltk|version:{nltk.__version__}"
+    matching = f"case:lc|tok:{tokeniser}|stem:{stemmer or 'none'}|syn:none"
+    return f"nrefs:{streams}|{matching}|impl:nltk|version:{nltk.__version__}"
 
 
 def _stem(stemmer: str | None) -> Callable[[str], str]:

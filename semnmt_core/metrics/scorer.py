@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from sacrebleu.metrics import BLEU, CHRF, TER
+from sacrebleu.metrics import BLEU, CHRF
 
 from semnmt_core.errors import InputError
 from semnmt_core.metrics.languages import EXTRAS, STEMMERS, TOKENISERS, base_language
+from semnmt_core.metrics.ter import FastTER
 
 METRICS = ("bleu", "chrf", "meteor", "ter")
 
@@ -45,7 +46,7 @@ class Scorer:
             # The same as Moses' multi-bleu.perl.
             "tokenised_bleu": BLEU(tokenize="none", smooth_method="none", force=True),
             "chrf": CHRF(),
-            "ter": TER(normalized=asian, asian_support=asian),
+            "ter": FastTER(normalized=asian, asian_support=asian),
         }
 
     def __reduce__(self) -> tuple[type, tuple[str, bool]]:
