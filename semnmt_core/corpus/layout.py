@@ -3,7 +3,6 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from semnmt_core.corpus.settings import CorpusPaths, DataSettings
 from semnmt_core.corpus.sidecar import Side
 from semnmt_core.errors import InputError
 
-_BOTH_LANGUAGES = "tsv|csv|jsonl|ndjson|json|parquet|tmx|xml"
+_BOTH_LANGUAGES = "tsv|tab|txt|csv|jsonl|ndjson|json|parquet|tmx|xml"
 _ONE_LANGUAGE = "txt|xml|sgm|sgml|conllu"
 _SHARD = re.compile(r"-\d+-of-\d+(-\w+)?$")
 _DEV_NAMES = {"dev", "val", "valid", "validation"}
@@ -117,12 +116,16 @@ class _Candidate:
         return bool(self.tables) or all(side or trees for side, trees in zip(self.sides, self.trees, strict=True))
 
     @property
+    def doubtful(self) -> bool:
+        return any(path.suffix in (".json", ".txt") for path in self.tables)
+
+    @property
     def split(self) -> str:
         stem = re.sub(r"[^\w.-]", "_", CorpusFiles((), self.prefix, self.languages).stem.lower(), flags=re.ASCII)
         return "dev" if stem in _DEV_NAMES else stem
 
     def files(self) -> CorpusFiles:
-        if self.tables:
+        if self.tables and not (self.doubtful and all(self.sides)):
             rivals = [paths[0] for paths in self.sides[0].values()] if self.sides[1] else []
             return CorpusFiles((_only(self.tables + rivals),), self.prefix, self.languages)
         # Trees are the text only where there is no other.
@@ -164,8 +167,8 @@ def _candidates(folder: Path, data: DataSettings) -> list[_Candidate]:
 def _unsplit(found: dict[str, list[_Candidate]], folder: Path, data: DataSettings) -> list[_Candidate]:
     """The one corpus in a folder that has no `train`."""
     names = [name for name in found if name != "dev" and not name.startswith("test")]
-    # Half a pair, or a JSON file of metadata, counts only if there is nothing better.
-    names = [name for name in names if found[name][0].whole and found[name][0].first.suffix != ".json"] or names
+    # Half a pair, or what may be notes or metadata, counts only if there is nothing better.
+    names = [name for name in names if found[name][0].whole and not found[name][0].doubtful] or names
     if not names:
         wanted = f"train.{data.source} and train.{data.target}, or a table such as train.tsv"
         raise InputError(f"has no {data.source}-{data.target} corpus: expected {wanted}{_holds(folder)}", folder)
@@ -219,6 +222,5 @@ def _only(paths: list[Path]) -> Path:
 
 
 def _holds(folder: Path, most: int = 12) -> str:
-    names: Iterable[str] = sorted(path.name for path in folder.iterdir() if not path.name.startswith("."))
-    shown = list(names)
+    shown = sorted(path.name for path in folder.iterdir() if not path.name.startswith("."))
     return f" (the folder holds {', '.join(shown[:most]) or 'nothing'}{', ...' if len(shown) > most else ''})"

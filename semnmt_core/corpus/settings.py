@@ -57,7 +57,7 @@ Switch = bool | Literal["auto"]
 class DataSettings(Section):
     dir: Location | None = None
     """The folder that holds `SPLIT.LANG` files or an unsplit corpus; or `demo`, the built-in synthetic corpus.
-    If unset, the corpus comes from `data.train`, from `data.fetch`, or else is `demo`."""
+    If unset, the corpus comes from `data.fetch`, from `data.train`, or else is `demo`."""
     fetch: Literal["none", "iwslt15-en-vi", "multi30k"] = "none"
     """A public corpus to download on first use, if `data.dir` is unset."""
     source: Language

@@ -64,12 +64,12 @@ def _folder(data: DataSettings) -> tuple[Path | None, bool]:
     """The folder that holds the splits which `data` does not name, and whether it is the synthetic one."""
     if data.dir not in (None, DEMO):
         return Path(str(data.dir)).absolute(), False
-    if data.train:
-        return None, False
     if data.dir is None and data.fetch != "none":
         from semnmt_core.corpus.fetch import fetch
 
         return fetch(data.fetch), False
+    if data.train:
+        return None, False
     from semnmt_core.corpus.demo import demo_folder
 
     return demo_folder(), True
