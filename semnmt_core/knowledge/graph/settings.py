@@ -36,5 +36,9 @@ class GraphSettings(SourceSettings):
     def enabled(self) -> bool:
         return self.source != "none"
 
+    @property
+    def directions(self) -> tuple[str, ...]:
+        return ("forward", "backward") if self.direction == "both" else (self.direction,)
+
     def check(self, settings: "Settings") -> None:
         settings.model.check_heads("graph.heads", self.heads)

@@ -1,0 +1,87 @@
+"""A corpus that is ready to train on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from semnmt_core.corpus.batches import Examples
+from semnmt_core.corpus.stages import Encoded, Tokens, Words, features_stage, tokens_stage, words_stage
+from semnmt_core.corpus.subwords import SIDES, UNKNOWN
+from semnmt_core.corpus.text import Text, load_text
+from semnmt_core.knowledge.annotation import Annotator, Spread
+from semnmt_core.knowledge.source import create_sources
+from semnmt_core.metrics.scorer import Scorer, Scores
+from semnmt_core.pipeline import Pipeline
+from semnmt_core.settings import Settings
+
+
+@dataclass(frozen=True)
+class Corpus:
+    settings: Settings
+    text: Text
+    scorer: Scorer
+    pipeline: Pipeline
+    words: Words
+    tokens: Tokens
+    encoded: dict[str, Encoded]
+
+    def examples(self, split: str) -> Examples:
+        features = {name: encoded.splits[split] for name, encoded in self.encoded.items()}
+        return self.pipeline.examples(self.tokens.splits[split], features)
+
+    def score(self, split: str, hypotheses: Sequence[str], metrics: Sequence[str] | None = None) -> Scores:
+        return self.scorer.score(hypotheses, self.text.splits[split].references(), metrics)
+
+    def describe(self, split: str, row: int) -> dict[str, str]:
+        """A row's annotations as text, by source."""
+        sources = self.pipeline.sources
+        return {name: source.describe(*self.encoded[name].splits[split], row) for name, source in sources.items()}
+
+    def summary(self) -> dict[str, Any]:
+        """What was kept, and how well the vocabulary and the knowledge cover it, as JSON."""
+        ids = {split: {side: self.tokens.splits[split][side].values for side in SIDES} for split in self.text.splits}
+        return {
+            "rows": {name: len(split) for name, split in self.text.splits.items()},
+            "synthetic": self.text.synthetic,
+            "tokenised": self.text.tokenised,
+            "text": self.text.report,
+            "vocabulary": len(self.pipeline.subwords),
+            "tokens": {split: {side: len(values) for side, values in sides.items()} for split, sides in ids.items()},
+            "unknown": {
+                split: {side: int(np.count_nonzero(values == UNKNOWN)) for side, values in sides.items()}
+                for split, sides in ids.items()
+            },
+            "coverage": {name: encoded.coverage for name, encoded in self.encoded.items()},
+        }
+
+
+def prepare(settings: Settings, spread: Spread | None = None) -> Corpus:
+    """Build or reopen every stage that `settings` need. `spread` may run heavy annotation elsewhere."""
+    sources = create_sources(settings)
+    for source in sources.values():
+        source.check_installed()
+    text = load_text(settings.data)
+    scorer = Scorer(settings.data.target, text.tokenised)
+    annotator = Annotator(spread=spread)
+    # The small splits go first, so that a fault in one shows before hours go on annotating the large one.
+    by_size = sorted(text.splits.items(), key=lambda item: len(item[1]))
+    annotations = {
+        name: {split: source.annotate(rows, annotator) for split, rows in by_size} for name, source in sources.items()
+    }
+    words = Words(text.key, {name: split.table.select(SIDES) for name, split in text.splits.items()})
+    for name, source in sources.items():
+        words = words_stage(name, source, text, annotations[name], words)
+    tokens = tokens_stage(settings.data, words)
+    encoded = {
+        name: features_stage(name, source, text, annotations[name], words, tokens) for name, source in sources.items()
+    }
+    train = tokens.splits["train"]
+    pipeline = Pipeline(settings, sources, tokens.subwords, len(train["target"].values) / len(train["source"].values))
+    return Corpus(settings, text, scorer, pipeline, words, tokens, encoded)
+
+
+def count_parameters(corpus: Corpus) -> int:
+    """The trainable parameters of the model that `corpus.settings` describe."""
+    return corpus.pipeline.model().size()

@@ -1,0 +1,115 @@
+"""From AMR graphs or dependency trees to batches of numbered nodes and edges."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import torch
+
+from semnmt_core.corpus.amr import AMR
+from semnmt_core.corpus.batches import Features
+from semnmt_core.corpus.ragged import Ragged
+from semnmt_core.corpus.split import Sidecar, Split
+from semnmt_core.corpus.subwords import Subwords
+from semnmt_core.corpus.trees import CONLLU
+from semnmt_core.errors import InputError
+from semnmt_core.knowledge.annotation import Annotator
+from semnmt_core.knowledge.graph.module import GraphModule
+from semnmt_core.knowledge.graph.settings import GraphSettings
+from semnmt_core.knowledge.source import Columns, Rows, Source, Tables
+from semnmt_core.knowledge.symbols import learn_symbols, number_symbols
+
+
+class GraphSource(Source[GraphSettings]):
+    def annotate(self, split: Split, annotator: Annotator) -> Sidecar:
+        suffix, reader = (".amr", AMR) if self._amr else (f".{self.settings.data.source}.conllu", CONLLU)
+        sidecar = split.sidecar(suffix, reader)
+        if sidecar is None:
+            raise InputError(f"graph.source is {self.own.source}, but there is no {split.name}{suffix}")
+        return sidecar
+
+    def encode_key(self) -> object:
+        return self.own.source, self.own.senses, self.own.min_count
+
+    def learn(self, train: Rows, subwords: Subwords) -> Tables:
+        return {
+            "concepts": learn_symbols(self._nodes(train), self.own.min_count, self._concepts),
+            "labels": learn_symbols(train.annotation["labels"], self.own.min_count, self._labels),
+        }
+
+    def encode(self, rows: Rows, subwords: Subwords) -> Columns:
+        nodes = number_symbols(self._nodes(rows), self.tables["concepts"], self._concepts)
+        labels = number_symbols(rows.annotation["labels"], self.tables["labels"], self._labels)
+        heads = Ragged.from_arrow(rows.annotation["heads"])
+        if self._amr:
+            return {
+                "nodes": nodes,
+                "heads": heads,
+                "tails": Ragged.from_arrow(rows.annotation["tails"]),
+                "labels": labels,
+            }
+        # A tree has an edge to each word but the root.
+        attached = heads.values >= 0
+        counts = np.bincount(heads.owners()[attached], minlength=len(heads))
+        edges = {"heads": heads.values, "tails": heads.places().astype(np.int32), "labels": labels.values}
+        return {"nodes": nodes} | {
+            name: Ragged.from_lengths(values[attached], counts) for name, values in edges.items()
+        }
+
+    def coverage(self, rows: Rows, columns: Columns) -> dict[str, float]:
+        nodes = columns["nodes"]
+        return {
+            "nodes a graph": len(nodes.values) / len(nodes),
+            "edges a graph": len(columns["heads"].values) / len(nodes),
+            "known concepts %": 100 * np.count_nonzero(nodes.values) / max(len(nodes.values), 1),
+        }
+
+    def describe(self, rows: Rows, columns: Columns, row: int) -> str:
+        nodes, labels = self._nodes(rows)[row].as_py(), rows.annotation["labels"][row].as_py()
+        heads, tails = columns["heads"][row], columns["tails"][row]
+        labels = labels if self._amr else [labels[tail] for tail in tails]
+        edges = [
+            f"{nodes[head]} :{label} {nodes[tail]}" for head, label, tail in zip(heads, labels, tails, strict=True)
+        ]
+        return "; ".join(edges or nodes)
+
+    def collate(self, rows: Rows, columns: Columns, index: np.ndarray, width: int) -> Features:
+        nodes, heads = columns["nodes"].take(index), columns["heads"].take(index)
+        shift = np.repeat(nodes.offsets[:-1], heads.lengths)
+        # A blank sentence may have no nodes. It gets one unknown node, since attention needs something to attend to.
+        places = np.arange(max(nodes.lengths.max(), 1))
+        real = places < nodes.lengths[:, None]
+        concepts, graphs = nodes.values, nodes.owners()
+        slots = np.where(real, nodes.offsets[:-1, None] + places, 0)
+        if len(blank := np.flatnonzero(~real[:, 0])):
+            slots[blank, 0], real[blank, 0] = len(concepts) + np.arange(len(blank)), True
+            concepts, graphs = np.pad(concepts, (0, len(blank))), np.concatenate([graphs, blank])
+        numbers = {
+            "nodes": concepts,
+            "graphs": graphs,
+            "slots": slots,
+            "heads": heads.values + shift,
+            "tails": columns["tails"].take(index).values + shift,
+            "labels": columns["labels"].take(index).values,
+        }
+        return {"mask": torch.from_numpy(real)} | {
+            name: torch.from_numpy(array).long() for name, array in numbers.items()
+        }
+
+    def module(self, subwords: Subwords) -> GraphModule:
+        return GraphModule(
+            self.own, self.settings.model, len(self.tables["concepts"]) + 1, len(self.tables["labels"]) + 1
+        )
+
+    @property
+    def _amr(self) -> bool:
+        return self.own.source == "amr"
+
+    def _nodes(self, rows: Rows) -> pa.ChunkedArray:
+        return rows.annotation["nodes" if self._amr else "words"]
+
+    def _concepts(self, nodes: pa.Array) -> pa.Array:
+        nodes = pc.utf8_lower(nodes)
+        return pc.replace_substring_regex(nodes, r"(\pL)-\d\d+$", r"\1") if self._amr and not self.own.senses else nodes
+
+    def _labels(self, labels: pa.Array) -> pa.Array:
+        return labels if self.own.senses else pc.replace_substring_regex(labels, r"\d+", "")

@@ -1,0 +1,120 @@
+"""The half of a knowledge source that works on data: annotation, the text and initialise seams, and collation."""
+
+import pkgutil
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from semnmt_core.corpus.batches import Features
+from semnmt_core.corpus.ragged import Ragged
+from semnmt_core.corpus.split import Sidecar, Split
+from semnmt_core.corpus.subwords import Side, Subwords
+from semnmt_core.knowledge.annotation import Annotator
+from semnmt_core.knowledge.module import SourceModule
+from semnmt_core.knowledge.settings import SourceSettings
+from semnmt_core.knowledge.table import SOURCES
+from semnmt_core.settings import Settings
+
+if TYPE_CHECKING:
+    from semnmt_core.model import Model
+
+Own = TypeVar("Own", bound=SourceSettings)
+Tables = dict[str, pa.Table]
+Columns = dict[str, Ragged]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One split, as far as it is prepared when a source sees it."""
+
+    split: Split
+    """The text as it was read."""
+    annotation: Any
+    """The table that the source's own `annotate` gave, or None."""
+    words: pa.Table
+    """The columns `source` and `target` after every rewrite so far."""
+    tokens: dict[Side, Ragged]
+    """The token ids of `words`, with no end token. Empty until there are subwords."""
+
+
+class Source(Generic[Own]):
+    """Override what the source needs. The methods run in the order in which they stand here.
+
+    Whatever `learn_words` and `learn` return goes into `self.tables`, the cache and the model folder. A trained model
+    is given its tables back, and runs only `annotate`, `rewrite`, `encode`, `collate`, `module` and `restore`.
+    """
+
+    def __init__(self, own: Own, settings: Settings) -> None:
+        """Must be cheap, and touch no file."""
+        self.own = own
+        self.settings = settings
+        self.tables: Tables = {}
+
+    def check_installed(self) -> None:
+        """Raise `InputError` if training needs an extra that `annotate` does not itself ask for."""
+
+    def annotate(self, split: Split, annotator: Annotator) -> Sidecar | None:
+        """A row-aligned table that depends on no training statistics, from `split.sidecar` or `annotator.run`."""
+        return None
+
+    # The text seam.
+
+    def rewrite_key(self) -> object:
+        """All but the text and annotations that decides `learn_words` and `rewrite`; None if nothing is rewritten."""
+        return None
+
+    def learn_words(self, train: Rows) -> Tables:
+        return {}
+
+    def rewrite(self, rows: Rows) -> dict[Side, list[str]]:
+        """New lines of words with single spaces between, for the sides that change."""
+        return {}
+
+    def restore(self, line: str) -> str:
+        """Turn a translation back into surface text."""
+        return line
+
+    # Features.
+
+    def encode_key(self) -> object:
+        """All but the tokens and annotations that decides `learn`, `encode` and `coverage`: settings, file digests."""
+        return None
+
+    def learn(self, train: Rows, subwords: Subwords) -> Tables:
+        return {}
+
+    def encode(self, rows: Rows, subwords: Subwords) -> Columns:
+        """Row-aligned numbers for `collate`."""
+        return {}
+
+    def coverage(self, rows: Rows, columns: Columns) -> dict[str, float]:
+        """How much of the split the knowledge reaches, by measure."""
+        return {}
+
+    def describe(self, rows: Rows, columns: Columns, row: int) -> str:
+        """A row's annotation, for people to read."""
+        return ""
+
+    def collate(self, rows: Rows, columns: Columns, index: np.ndarray, width: int) -> Features:
+        """Tensors for the rows in `index`, whose source matrix is `width` wide.
+
+        Under `shuffle` these are other rows than the batch's own, so cut or pad whatever must match `width`.
+        """
+        return {}
+
+    # The model.
+
+    def module(self, subwords: Subwords) -> SourceModule:
+        return SourceModule()
+
+    def initialise(self, model: "Model", subwords: Subwords) -> None:
+        """The initialise seam: set starting weights. Runs once, before the first update, with gradients off."""
+
+
+def create_sources(settings: Settings) -> dict[str, Source[Any]]:
+    """A `Source` for each section that is on."""
+    return {
+        name: pkgutil.resolve_name(SOURCES[name].source)(own, settings) for name, own in settings.knowledge().items()
+    }

@@ -1,0 +1,180 @@
+"""Trains one model, a validation at a time, so that its caller can report, pause and resume."""
+
+import copy
+import io
+import math
+import pickle
+import time
+from dataclasses import asdict, dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from semnmt_core import folder as model_folder
+from semnmt_core.corpus.batches import Epochs
+from semnmt_core.corpus.prepared import Corpus
+from semnmt_core.decoding.translator import Translator
+from semnmt_core.errors import DivergedError, SemnmtError
+from semnmt_core.hardware import Hardware, fast_cpu
+from semnmt_core.training.loss import smoothed_loss
+from semnmt_core.training.optimizer import Optimizer
+from semnmt_core.training.progress import Evaluation, Progress
+from semnmt_core.training.schedule import Schedule, position
+from semnmt_core.training.validation import validate
+
+# Looking at the loss waits for a GPU, so divergence is checked only this often, and at each validation.
+_UPDATES_BETWEEN_CHECKS = 50
+# Positions are sums of floats; one this close to a mark has reached it.
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Decoded:
+    hypotheses: list[str]
+    seconds: float
+
+
+class Trainer:
+    """With a budget in updates, the weights depend on the settings alone, however often training is paused."""
+
+    def __init__(self, corpus: Corpus, device: str | torch.device | None = None) -> None:
+        self.corpus = corpus
+        self._settings = corpus.settings.train
+        self._hardware = Hardware.choose(self._settings.precision, device)
+        self._examples = corpus.examples("train")
+        self._epochs = Epochs(self._examples, self._settings.batch_tokens, self._settings.seed)
+        torch.manual_seed(self._settings.seed)
+        self.model = corpus.pipeline.model()
+        with torch.no_grad():
+            for source in corpus.pipeline.sources.values():
+                source.initialise(self.model, corpus.pipeline.subwords)
+        self.model.to(self._hardware.device)
+        self._optimizer = Optimizer(self.model, self._settings, self._hardware.dtype)
+        self._schedule = Schedule.planned(self._settings)
+        self._progress = Progress()
+        self._kept: dict[str, Tensor] = {}
+
+    @property
+    def updates(self) -> int:
+        return self._progress.updates
+
+    @property
+    def parameters(self) -> int:
+        return self.model.size()
+
+    @property
+    def finished(self) -> bool:
+        return self._position() >= self._schedule.end
+
+    def advance(self, until: int | None = None) -> Evaluation:
+        """Train to the next validation, the end of the budget or update `until`, and validate."""
+        progress = self._progress
+        started, tokens_before = time.perf_counter() - progress.seconds, progress.tokens
+        loss, lr = torch.zeros((), device=self._hardware.device), 0.0
+        self.model.train()
+        with fast_cpu():
+            while not (self.finished or (until is not None and self.updates >= until)):
+                at = position(self._settings, self.updates + 0.5, progress.seconds)
+                lr = self._settings.lr * self._schedule.factor(at)
+                loss += self._update(lr)
+                progress.seconds = time.perf_counter() - started
+                if self.updates % _UPDATES_BETWEEN_CHECKS == 0:
+                    self._check_finite(loss.item())
+                if self._validations_due() > progress.validations:
+                    break
+            self._check_finite(loss.item())
+            progress.latest = validate(self.corpus, Translator(self.corpus.pipeline, self.model, self._hardware))
+        self._check_finite(progress.latest["dev_loss"])
+        progress.seconds = time.perf_counter() - started
+        # The validation at a pause is only reported: were it counted, pausing would change the trial.
+        if self._validations_due() > progress.validations or self.finished:
+            self._count_validation()
+        trained = progress.tokens - tokens_before
+        training = {"train_loss": loss.item() / trained, "lr": lr} if trained else {}
+        return Evaluation(self.updates, progress.tokens, progress.seconds, training | progress.latest)
+
+    def translate(self, split: str) -> Decoded:
+        """Beam search over `split` with the best weights so far."""
+        model = self.model
+        if not self._progress.latest_is_best:
+            model = copy.deepcopy(model)
+            model.load_state_dict(self._kept)
+        started = time.perf_counter()
+        lines = Translator(self.corpus.pipeline, model, self._hardware).search(self.corpus.examples(split))
+        return Decoded([self.corpus.pipeline.restore(line) for line in lines], time.perf_counter() - started)
+
+    def export(self, folder: str | PathLike[str]) -> None:
+        """Write a model folder with the best weights so far."""
+        weights = self._weights() if self._progress.latest_is_best else self._kept
+        facts = {"updates": self.updates, "synthetic": self.corpus.text.synthetic}
+        model_folder.save(Path(folder), self.corpus.pipeline, weights, facts)
+
+    def checkpoint(self) -> bytes:
+        """All that `restore` needs."""
+        weights = self._weights()
+        state = {
+            "weights": weights,
+            "kept": None if all(map(torch.equal, weights.values(), self._kept.values())) else self._kept,
+            "optimizer": self._optimizer.state_dict(),
+            "schedule": asdict(self._schedule),
+            "progress": asdict(self._progress),
+        }
+        buffer = io.BytesIO()
+        torch.save(state, buffer)
+        return buffer.getvalue()
+
+    def restore(self, checkpoint: bytes) -> None:
+        try:
+            state = torch.load(io.BytesIO(checkpoint), map_location="cpu", weights_only=True)
+        except (RuntimeError, ValueError, OSError, EOFError, pickle.UnpicklingError) as error:
+            raise SemnmtError(f"the checkpoint is damaged: {error}") from error
+        self.model.load_state_dict(state["weights"])
+        self._kept = state["kept"] or state["weights"]
+        self._optimizer.load_state_dict(state["optimizer"])
+        self._schedule = Schedule(**state["schedule"])
+        self._progress = Progress(**state["progress"])
+
+    def _update(self, lr: float) -> Tensor:
+        """One update. Returns its summed translation loss."""
+        settings, progress = self._settings, self._progress
+        # Dropout depends on the update's number alone, so a checkpoint needs no generator state.
+        self._hardware.seed(int(np.random.SeedSequence([settings.seed, self.updates]).generate_state(1)[0]))
+        first = self.updates * settings.accumulate
+        batches = [self._examples.batch(self._epochs.rows(first + number)) for number in range(settings.accumulate)]
+        tokens = sum(batch.target_tokens for batch in batches)
+        total = torch.zeros((), device=self._hardware.device)
+        for batch in batches:
+            batch = batch.to(self._hardware.device)
+            with self._hardware.autocast():
+                outputs = self.model(batch)
+                loss = smoothed_loss(outputs, self.model.embedding.weight, batch.target, settings.label_smoothing)
+                extra = sum(self.model.auxiliary_losses(batch)) * (batch.target_tokens / tokens)
+            (loss / tokens + extra).backward()
+            total += loss.detach()
+        self._optimizer.step(lr)
+        progress.updates += 1
+        progress.tokens += tokens
+        return total
+
+    def _count_validation(self) -> None:
+        if self._progress.latest_is_best:
+            self._kept = self._weights()
+        self._progress.count_validation(self._validations_due())
+        if 0 < self._settings.patience <= self._progress.stale:
+            self._schedule = self._schedule.decaying_from(self._position())
+
+    def _position(self) -> float:
+        return position(self._settings, self.updates, self._progress.seconds) + _ROUNDING
+
+    def _validations_due(self) -> int:
+        return int(self._position() * self._settings.validations)
+
+    def _weights(self) -> dict[str, Tensor]:
+        return {name: value.to("cpu", copy=True) for name, value in self.model.state_dict().items()}
+
+    def _check_finite(self, loss: float) -> None:
+        if not math.isfinite(loss):
+            raise DivergedError(f"the loss is {loss} by update {self.updates}; a lower train.lr may help")

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+import torch
+
+from semnmt_core import prepare
+from semnmt_core.corpus.demo import demo_folder
+from semnmt_core.knowledge.graph.encoder import Aggregator, Edges
+from tests.core.contract import Contract
+from tests.core.toys import BACKBONES, dev_bleu, tiny, trained, write_graph_task
+
+GRAPH = {"graph.source": "amr", "graph.width": 8, "graph.heads": 2}
+
+
+class TestAmr(Contract):
+    @pytest.fixture(scope="class")
+    @classmethod
+    def changes(cls):
+        return GRAPH
+
+    def annotation_files(self, corpus):
+        return {".amr": demo_folder() / "dev.amr"}
+
+
+class TestDependenciesWithSuperNode(Contract):
+    @pytest.fixture(scope="class")
+    @classmethod
+    def changes(cls):
+        variants = {"graph.embedding": "super_node", "graph.aggregator": "gcn", "graph.attention": "multi_step"}
+        return GRAPH | variants | {"graph.source": "dependency", "graph.direction": "forward"}
+
+    def annotation_files(self, corpus):
+        return {".en.conllu": demo_folder() / "dev.en.conllu"}
+
+
+# Node 0 hears (3, -4) + (1, 0) = (4, -4) and (-1, 2) + (1, 4) = (0, 6); the other nodes hear nothing.
+# With W = [[1, 1], [0, 2]] and b = (1, -1), the two messages become relu(1, -9) = (1, 0) and (7, 11).
+@pytest.mark.parametrize(
+    ("kind", "heard", "silence"),
+    [
+        ("mean", [2, 1], [0, 0]),
+        ("gcn", [4, 1], [1, 0]),
+        ("max", [7, 11], [0, 0]),
+        ("min", [1, 0], [0, 0]),
+        ("average", [4, 5.5], [0, 0]),
+    ],
+)
+def test_aggregator_matches_a_worked_example(kind, heard, silence):
+    aggregator = Aggregator(kind, 2)
+    if kind != "mean":
+        weights = {"0.weight": torch.tensor([[1.0, 1], [0, 2]]), "0.bias": torch.tensor([1.0, -1])}
+        aggregator.transform.load_state_dict(weights)
+    edges = Edges(torch.tensor([1, 2]), torch.tensor([0, 0]), torch.tensor([[1.0, 0], [1, 4]]))
+    assert aggregator(torch.tensor([[9.0, 9], [3, -4], [-1, 2]]), edges).tolist() == [heard, silence, silence]
+
+
+@pytest.fixture(scope="module")
+def task(tmp_path_factory):
+    return tiny(data__dir=str(write_graph_task(tmp_path_factory.mktemp("task")))).replace(GRAPH)
+
+
+@pytest.mark.parametrize(
+    ("direction", "layers", "changed", "reached"),
+    [
+        ("forward", 1, 2, [False, True, True]),
+        ("forward", 2, 2, [True, True, True]),
+        ("forward", 2, 0, [True, False, False]),
+        ("backward", 1, 0, [True, True, False]),
+        ("backward", 2, 2, [False, False, True]),
+        ("both", 1, 1, [True, True, True]),
+    ],
+)
+def test_news_travels_one_edge_a_layer_in_the_chosen_direction(task, direction, layers, changed, reached):
+    corpus = prepare(task.replace({"graph.direction": direction, "graph.layers": layers, "graph.width": 32}))
+    module = corpus.pipeline.model().eval().sources["graph"]
+    chain = corpus.examples("dev").batch(np.array([0])).features["graph"]  # see -> animal -> colour
+    before = module.memory(chain).states[0]
+    chain["nodes"][changed] = 0
+    assert (module.memory(chain).states[0] != before).any(1).tolist() == reached
+
+
+def test_senses_can_be_stripped(task):
+    tables = prepare(task.replace({"graph.senses": False})).pipeline.sources["graph"].tables
+    assert "see" in tables["concepts"]["symbol"].to_pylist()
+    assert tables["labels"]["symbol"].to_pylist() == ["ARG", "mod"]
+
+
+LEARN = {"model.width": 32, "model.layers": 1, "graph.width": 16, "train.max_updates": 90, "train.lr": 0.015}
+
+
+@pytest.mark.parametrize("backbone", BACKBONES)
+def test_each_backbone_finds_an_answer_that_is_only_in_the_graph(task, backbone):
+    assert dev_bleu(trained(task.replace(LEARN | {"model.backbone": backbone}))) > 95
+
+
+def test_shuffled_graphs_do_not_hold_the_answer(task):
+    assert dev_bleu(trained(task.replace(LEARN | {"graph.shuffle": True}))) < 50
