@@ -10,6 +10,12 @@ State = Literal["running", "paused", "complete", "stopped", "failed"]
 Control = Literal["shuffled", "widened"]
 
 
+def spent(settings: Mapping[str, Any], updates: int, seconds: float) -> float:
+    """The share spent of whichever budget, in updates or in seconds, is running out first."""
+    limit = settings.get("train.max_seconds")
+    return min(1.0, max(updates / settings["train.max_updates"], seconds / limit if limit else 0.0))
+
+
 @dataclass(frozen=True)
 class Arm:
     """One of the systems compared. A control has confirmation trials only."""
@@ -63,6 +69,22 @@ class Trial:
     """Why it failed, with the traceback."""
     folder: Path | None = None
     """Holds `SPLIT.txt` for each split in `scores`."""
+    checkpoint: str | None = None
+    """The store's key of its latest state, while it can still continue or win."""
+    round: int | None = None
+    """For a confirmation trial, the choice of winners that it was started for."""
+    started: float = 0.0
+    ended: float | None = None
+    """In seconds since the epoch."""
+
+    @property
+    def open(self) -> bool:
+        return self.state in ("running", "paused")
+
+    @property
+    def progress(self) -> float:
+        """The share of its budget that it has spent."""
+        return spent(self.settings, self.updates, self.seconds)
 
     def hypotheses(self, split: str) -> list[str]:
         """The translations of a split in `scores`, one for each row."""
@@ -120,3 +142,24 @@ class Results:
     """`corpus.summary()` by arm. Controls are absent."""
     versions: Mapping[str, str] = field(default_factory=dict)
     """Of Python, semnmt and the libraries that decide results."""
+    objective: str = "bleu"
+    """The final dev score that ranks trials."""
+    budget: int = 0
+    """Search trials allowed for each arm and group."""
+    best: int | None = None
+    """The trial in `best/`."""
+    running: bool = False
+    """Whether a command is working on the sweep now."""
+    unstarted: int = 0
+    """At most how many trials are still to be added."""
+    slots: int = 1
+    """How many trials run at once."""
+    id: str = ""
+    """Stays the same when the folder is moved."""
+
+
+def read_results(folder: Path) -> Results:
+    """Read a sweep folder. It may be in use, and is not changed."""
+    from sweeps.folder import SweepFolder  # It builds on the types above.
+
+    return SweepFolder(folder).read()

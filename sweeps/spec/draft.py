@@ -12,7 +12,10 @@ from sweeps.spec.options import Options
 from sweeps.spec.spec import FORMAT
 
 MAX_EXTENDS = 10
-NOT_SEARCHED = ("data.dir", "data.source", "data.target", "train.seed")
+NOT_SEARCHED = (
+    *("data.dir", "data.fetch", "data.dev", "data.test", "data.holdout_rows", "data.split_seed"),
+    *("data.source", "data.target", "data.tokenised", "train.seed"),
+)
 
 
 @dataclass

@@ -84,7 +84,7 @@ def _space(name: str, level: Level, path: Path) -> Space:
     try:
         space = Space.ordered(level.fixed, {k: d for k, d in level.space.items() if k.partition(".")[0] not in off})
         if space.example() is None:
-            space.settings(space.plainest())
+            space.settings(space.nearest({}))
     except SettingError as error:
         nodes = [node for key, node in level.nodes.items() if key == error.key or key in error.problem]
         node = level.nodes.get(error.key) or next(iter(nodes), Node(None, path, 1))

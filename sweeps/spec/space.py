@@ -74,13 +74,13 @@ class Space:
         for _ in range(DRAWS if self.dimensions else 1):
             yield self.build(lambda dimension: dimension.at(generator.random()))
 
-    def plainest(self) -> Values:
-        """The configuration, valid or not, that keeps to the fixed values and defaults wherever the space has them."""
-        return self.build(lambda d: value if (value := self.value(d.key, {})) in d else d.landmarks()[0])
+    def nearest(self, values: Mapping[str, Any]) -> Values:
+        """The configuration, valid or not, that keeps to `values`, fixed values and defaults wherever the space can."""
+        return self.build(lambda d: value if (value := self.value(d.key, values)) in d else d.landmarks()[0])
 
     def example(self, having: str | None = None) -> Values | None:
         """A valid configuration, in which the key `having` applies."""
-        candidates = itertools.chain([self.plainest()], self.draws())
+        candidates = itertools.chain([self.nearest({})], self.draws())
         return next((values for values in candidates if having in {None, *values} and self.valid(values)), None)
 
     def grid(self) -> Iterator[Values]:
@@ -97,6 +97,11 @@ class Space:
                 yield from walk(values, index + 1)
 
         return walk({}, 0)
+
+    def size(self, limit: int) -> int:
+        """How many valid configurations there are, if that is surely under `limit`; otherwise `limit`."""
+        few = [] if self.continuous() else list(itertools.islice(self.grid(), 10 * limit))
+        return min(limit, sum(map(self.valid, few))) if 0 < len(few) < 10 * limit else limit
 
     def continuous(self) -> list[str]:
         return [key for key, dimension in self.dimensions.items() if dimension.values is None]

@@ -63,9 +63,12 @@ class Spec:
                         seen.append(values)
                         yield arm, space.settings(values)
 
-    def added_sources(self, settings: Settings) -> list[str]:
-        """The knowledge sources in `settings` that the baseline lacks."""
-        return [name for name in settings.knowledge() if name not in self.example(self.baseline).knowledge()]
+    def settings(self, arm: str, values: Mapping[str, Any]) -> Settings:
+        """The settings of a trial of an arm or a control."""
+        control = next(each for each in self.arms if each.name == arm)
+        return self.spaces[self.baseline if control.control == "widened" else control.control_of or arm].settings(
+            values
+        )
 
     @cached_property
     def arms(self) -> list[Arm]:
@@ -73,7 +76,8 @@ class Spec:
         arms = [
             Arm(name, list(dict.fromkeys([*self.shared, *space.dimensions]))) for name, space in self.spaces.items()
         ]
-        informed = {arm for arm, settings in self.corpora() if self.added_sources(settings)}
+        plain = self.example(self.baseline).knowledge().keys()
+        informed = {arm for arm, settings in self.corpora() if settings.knowledge().keys() - plain}
         return arms + [
             Arm(f"{arm.name}-{control}", control=control, control_of=arm.name)
             for arm in arms[1:]

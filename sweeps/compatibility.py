@@ -1,0 +1,90 @@
+"""Refuses to continue a sweep whose earlier trials could not be compared with its new ones.
+
+Budgets, seeds, controls, resources and the sampler may change; arms may be added, and ranges and lists widened.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import semnmt_core as core
+from sweeps.corpora import Spread, fingerprint
+from sweeps.ledger import Ledger
+from sweeps.results import Trial
+from sweeps.spec import Spec
+
+_SHOWN = 10
+
+
+def check_spec(spec: Spec, ledger: Ledger, folder: Path) -> None:
+    if ledger.trials:
+        _refuse("spec", _spec_differences(spec, ledger), folder)
+
+
+def check_corpus(spec: Spec, ledger: Ledger, folder: Path, spread: Spread) -> None:
+    if ledger.trials:
+        _refuse("corpus", _corpus_differences(spec, ledger, spread), folder)
+
+
+def changed_settings(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    """A setting that one release lacks is no change. Nor is a path to the corpus, whose content is checked."""
+    for key in (key for key in old if key in new):
+        if _portable(key, old[key]) != _portable(key, new[key]):
+            yield f"{key} was {old[key]!r} and is now {new[key]!r}"
+
+
+def _portable(key: str, value: Any) -> Any:
+    if key in ("data.dir", "data.fetch", "data.train", "data.dev", "data.test"):
+        return None
+    if isinstance(value, list):
+        return [_portable(key, item) for item in value]
+    return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
+
+
+def _refuse(what: str, differences: Iterable[str], folder: Path) -> None:
+    if lines := list(dict.fromkeys(differences)):
+        shown = "".join(f"\n  {line}" for line in lines[:_SHOWN]) + ("\n  ..." if len(lines) > _SHOWN else "")
+        problem = f"the {what} has changed, so the trials in this folder could not be compared with new ones:"
+        raise core.InputError(f"{problem}{shown}\nUndo the change, or choose another --out.", folder)
+
+
+def _spec_differences(spec: Spec, ledger: Ledger) -> Iterator[str]:
+    options = {"compare_by": spec.options.compare_by, "objective": spec.options.search.objective}
+    yield from changed_settings({key: ledger.facts[key] for key in options}, options)
+    arms = {arm.name: arm for arm in spec.arms}
+    for trial in ledger.trials.values():
+        if trial.arm not in arms:
+            yield f"arm {trial.arm} is gone"
+        elif trial.phase == "search":
+            yield from _trial_differences(spec, trial)
+        elif arms[trial.arm].control == "widened" and ledger.facts["arms"][0]["name"] != spec.baseline:
+            yield f"the baseline was {ledger.facts['arms'][0]['name']} and is now {spec.baseline}"
+
+
+def _trial_differences(spec: Spec, trial: Trial) -> Iterator[str]:
+    """Whether the spec can still give this trial, with all the same settings."""
+    if trial.arm not in spec.spaces:
+        yield f"arm {trial.arm} is now a control"
+        return
+    space = spec.spaces[trial.arm]
+    values = space.build(lambda dimension: trial.settings.get(dimension.key))
+    for key in sorted(values.keys() ^ trial.values.keys()):
+        yield f"{key} {'is now' if key in values else 'is no longer'} searched in arm {trial.arm}"
+    for key, value in trial.values.items():
+        if key in values and value not in space.dimensions[key]:
+            yield f"{key} can no longer be {value!r}"
+    now = {key: space.value(key, values) for key in core.Settings.fields() if key not in trial.values}
+    yield from changed_settings(trial.settings, now)
+
+
+def _corpus_differences(spec: Spec, ledger: Ledger, spread: Spread) -> Iterator[str]:
+    for earlier in ledger.facts["fingerprints"]:
+        space, old = spec.spaces.get(earlier["arm"]), earlier["fingerprint"]
+        if space is None or not space.valid(earlier["values"]):
+            continue
+        new = fingerprint(core.prepare(space.settings(earlier["values"]), spread))
+        if old["text"] != new["text"]:
+            files = [name for name in old["files"] | new["files"] if old["files"].get(name) != new["files"].get(name)]
+            yield f"the text differs: {', '.join(files)}"
+        elif old["numbers"] != new["numbers"]:
+            yield f"the annotations or the vocabulary of arm {earlier['arm']} differ"

@@ -1,0 +1,77 @@
+"""Prepares every corpus that a sweep can need before it trains, and keeps what the report shows of them."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import semnmt_core as core
+from sweeps.results import Split
+from sweeps.spec import Spec
+
+if TYPE_CHECKING:
+    from semnmt_core import Corpus
+
+Spread = Callable[..., Iterator[Any]]
+
+
+@dataclass
+class Corpora:
+    examples: dict[str, "Corpus"] = field(default_factory=dict)
+    """Each arm's corpus under its plainest settings."""
+    fingerprints: list[dict[str, Any]] = field(default_factory=list)
+    """For each corpus: its `arm`, the searched `values` that give it, and its `fingerprint`."""
+
+    def facts(self) -> dict[str, Any]:
+        first = next(iter(self.examples.values()))
+        return {
+            "target": first.settings.data.target,
+            "tokenised": first.text.tokenised,
+            "synthetic": first.text.synthetic,
+            "corpora": {arm: corpus.summary() for arm, corpus in self.examples.items()},
+            "fingerprints": self.fingerprints,
+        }
+
+    def splits(self) -> dict[str, Split]:
+        splits = {}
+        for name, (sources, references) in _scored_text(next(iter(self.examples.values()))).items():
+            annotations = {
+                arm: [corpus.describe(name, row) for row in range(len(sources))]
+                for arm, corpus in self.examples.items()
+            }
+            splits[name] = Split(sources, references, annotations)
+        return splits
+
+
+def prepare_corpora(spec: Spec, spread: Spread | None) -> Corpora:
+    """Raises `InputError` for bad data, and for trials that would not be scored on the same sentences."""
+    corpora, scored = Corpora(), None
+    for arm, settings in spec.corpora():
+        corpus = core.prepare(settings, spread)
+        corpora.examples.setdefault(arm, corpus)
+        values = {key: value for key, value in settings.flat().items() if key in spec.spaces[arm].dimensions}
+        corpora.fingerprints.append({"arm": arm, "values": values, "fingerprint": fingerprint(corpus)})
+        exam = settings.data.target, _scored_text(corpus)
+        if exam != (scored := scored or exam):
+            raise core.InputError(
+                f"arm {arm}{f' with {values}' if values else ''} has other dev or test sentences than arm "
+                f"{spec.baseline}, so their scores could not be compared"
+            )
+    return corpora
+
+
+def fingerprint(corpus: "Corpus") -> dict[str, Any]:
+    """Digests of the text, and of the numbers that a model is given for it. `files` helps to say what changed."""
+    numbers = hashlib.sha256()
+    for split in sorted(corpus.text.splits):
+        features = (encoded.splits[split][1] for encoded in corpus.encoded.values())
+        for columns in (corpus.tokens.splits[split], *features):
+            for _, column in sorted(columns.items()):
+                numbers.update(column.values.tobytes())
+                numbers.update(column.lengths.tobytes())
+    return {"text": corpus.text.key, "numbers": numbers.hexdigest(), "files": corpus.text.report["files"]}
+
+
+def _scored_text(corpus: "Corpus") -> dict[str, tuple[list[str], list[list[str]]]]:
+    names = sorted(corpus.text.splits.keys() - {"train"})
+    return {name: (corpus.text.splits[name].sources(), corpus.text.splits[name].references()) for name in names}

@@ -1,0 +1,157 @@
+"""One run of a sweep. Starting, resuming and extending are the same steps."""
+
+import platform
+import shlex
+import shutil
+import time
+import uuid
+from contextlib import ExitStack
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+import semnmt_core as core
+from sweeps.compatibility import check_corpus, check_spec
+from sweeps.corpora import prepare_corpora
+from sweeps.executor.cluster import Cluster
+from sweeps.executor.recorder import Recorder
+from sweeps.folder import SweepFolder
+from sweeps.ledger import Ledger
+from sweeps.planner.planner import Planner
+from sweeps.progress import Progress, new_console
+from sweeps.spec import Spec
+from sweeps.store import write_whole
+from sweeps.tables import SYNTHETIC, leaderboard, trials_csv
+from sweeps.tracking.process import mirroring
+
+_LIBRARIES = ("semnmt", "torch", "sacrebleu", "nltk", "sentencepiece", "penman", "optuna", "ray", "mlflow", "scipy")
+_SECONDS_BETWEEN_FRAMES = 0.5
+
+
+def run_sweep(spec: Spec, out: Path, address: str | None = None) -> None:
+    """Bring the sweep in `out` to its verdict. Raises `SemnmtError` if no trial completes."""
+    folder, fresh = SweepFolder(out), not out.exists()
+    with folder.drive() as ledger:
+        try:
+            check_spec(spec, ledger, folder.path)
+            ledger.note(id=ledger.facts.get("id") or uuid.uuid4().hex)
+            with mirroring(folder.path) if spec.options.tracking.enabled else ExitStack():
+                _Run(spec, folder, ledger).run(address)
+        except core.InputError:
+            if fresh and not ledger.trials:
+                shutil.rmtree(folder.path, ignore_errors=True)
+            raise
+
+
+class _Run:
+    def __init__(self, spec: Spec, folder: SweepFolder, ledger: Ledger) -> None:
+        self.spec = spec
+        self.folder = folder
+        self.ledger = ledger
+        self.console = new_console()
+        self.recorder = Recorder(spec, ledger, folder.store)
+        self.planner = Planner(spec, ledger, lambda settings: core.count_parameters(core.prepare(settings)))
+
+    def run(self, address: str | None) -> None:
+        self.recorder.settle()
+        try:
+            with Cluster(self.spec.options.resources, self.folder.store, address) as cluster:
+                self._prepare(cluster)
+                if self.planner.has_work():
+                    self._train(cluster)
+        finally:
+            self.recorder.settle()
+            self._write_csv()
+        self._conclude()
+
+    def _prepare(self, cluster: Cluster) -> None:
+        spec, options = self.spec, self.spec.options
+        self._say(f"Sweep {options.name}, in {self.folder.path}")
+        check_corpus(spec, self.ledger, self.folder.path, cluster.spread)
+        corpora = prepare_corpora(spec, cluster.spread)
+        self.folder.write_splits(corpora.splits())
+        write_whole(self.folder.path / "spec.yaml", spec.as_yaml().encode())
+        self.ledger.note(
+            name=options.name,
+            arms=[asdict(arm) for arm in spec.arms],
+            comparisons=[asdict(comparison) for comparison in spec.comparisons()],
+            compare_by=options.compare_by,
+            groups=list(spec.groups),
+            objective=options.search.objective,
+            budget=options.search.trials,
+            finished=False,
+            versions=_versions(self.ledger.facts.get("versions", {}) if self.ledger.trials else {}),
+            **options.confirm.model_dump(),
+            **corpora.facts(),
+        )
+        rows = ", ".join(f"{n:,} {split}" for split, n in self.ledger.facts["corpora"][spec.baseline]["rows"].items())
+        self._say(f"{'Synthetic corpus' if self.ledger.facts['synthetic'] else 'Corpus'}: {rows} rows")
+
+    def _train(self, cluster: Cluster) -> None:
+        capacity, trials = cluster.capacity, self.ledger.trials.values()
+        from sweeps.executor.tuner import run_jobs  # Ray may be imported only now that it has its guards.
+
+        self._say(f"Training {capacity.slots} at a time, each with {capacity.cpus:g} CPU and {capacity.gpus:g} GPU")
+        self.ledger.note(slots=capacity.slots)
+        drawn = 0.0
+
+        def tick(wait: float = _SECONDS_BETWEEN_FRAMES) -> None:
+            nonlocal drawn
+            if time.monotonic() - drawn >= wait:
+                drawn, unstarted = time.monotonic(), self.planner.unstarted()
+                if unstarted != self.ledger.facts.get("unstarted"):
+                    self.ledger.note(unstarted=unstarted)
+                if progress.show(trials, unstarted):
+                    self._write_csv()
+
+        with Progress(self.console, trials, capacity.slots) as progress:
+            run_jobs(self.planner, self.recorder, capacity, tick)
+            tick(wait=0)
+
+    def _conclude(self) -> None:
+        from sweeps.report import write_report
+
+        self.ledger.note(finished=True, unstarted=0)
+        results = self.folder.view(self.ledger)
+        failed = [trial for trial in results.trials if trial.state == "failed"]
+        if not any(trial.state == "complete" for trial in results.trials):
+            first = f" Trial {failed[0].number} failed with {failed[0].error}" if failed else ""
+            raise core.SemnmtError(f"no trial completed.{first}")
+        self.console.print("", leaderboard(results), "")
+        self._export_best()
+        for sentence in write_report(self.folder.path).sentences:
+            self._say(sentence)
+        if failed:
+            self._say(f"Failed trials: {', '.join(str(trial.number) for trial in failed)}. `semnmt status` says why.")
+        if results.synthetic:
+            self._say(SYNTHETIC)
+        self._say(f"\nReport:      {self.folder.path / 'report.html'}")
+        self._say(f"Best model:  {self.folder.path / 'best'} (trial {self.ledger.facts['best']})")
+        if self.spec.options.tracking.enabled:
+            self._say(f"Open MLflow: semnmt ui {shlex.quote(str(self.folder.path))}")
+
+    def _export_best(self) -> None:
+        best, target = self.recorder.best(), self.folder.path / "best"
+        assert best is not None
+        if best.number != self.ledger.facts.get("best") or not target.exists():
+            trainer = core.Trainer(core.prepare(self.planner.settings(best)), "cpu")
+            try:
+                trainer.restore(self.folder.store.get(str(best.checkpoint)))
+            except (FileNotFoundError, core.SemnmtError) as error:
+                problem = f"the checkpoint of the best trial, {best.number}, is lost ({error})"
+                raise core.SemnmtError(f"{problem}; `semnmt report` still gives the verdict") from None
+            trainer.export(target)
+            self.ledger.note(best=best.number)
+
+    def _write_csv(self) -> None:
+        if self.ledger.trials:
+            write_whole(self.folder.path / "trials.csv", trials_csv(self.folder.view(self.ledger)))
+
+    def _say(self, line: str) -> None:
+        self.console.print(line, soft_wrap=True)
+
+
+def _versions(earlier: dict[str, str]) -> dict[str, str]:
+    """Every version that the sweep has run under."""
+    now = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+    return {name: ", ".join(dict.fromkeys([*earlier.get(name, new).split(", "), new])) for name, new in now.items()}

@@ -1,0 +1,71 @@
+"""Writes what happens to jobs in the ledger, and deletes the checkpoints that it makes useless."""
+
+import time
+
+from semnmt_core import SemnmtError
+from sweeps.executor.worker import Blocked, Event, Failed, Paused, Scored, Validated
+from sweeps.ledger import Ledger
+from sweeps.planner.ranking import ranked
+from sweeps.results import Trial
+from sweeps.spec import Spec
+from sweeps.store import CHECKPOINTS, Store
+
+MOST_LOSSES = 3
+"""A trial under which this many workers die at one point, as when it needs too much memory, has failed."""
+
+
+class Recorder:
+    def __init__(self, spec: Spec, ledger: Ledger, store: Store) -> None:
+        self.spec = spec
+        self.ledger = ledger
+        self.store = store
+
+    def record(self, number: int, event: Event) -> None:
+        match event:
+            case Validated(point, checkpoint, parameters):
+                earlier = self.ledger.trials[number].checkpoint
+                progress = {"updates": point.updates, "seconds": point.seconds, "parameters": parameters}
+                self.ledger.update(number, point, checkpoint=checkpoint, **progress)
+                if earlier and earlier != checkpoint:
+                    self.store.delete(earlier)
+            case Paused():
+                self.ledger.update(number, outcome="paused", state="paused")
+            case Scored(complete, scores, signatures, speed):
+                state = "complete" if complete else "stopped"
+                self._end(number, state, scores=scores, signatures=signatures, sentences_per_second=speed)
+            case Failed(error):
+                self._end(number, "failed", error=error)
+            case Blocked(reason):
+                raise SemnmtError(f"trial {number} cannot go on: {reason}. Put that right, and the sweep can continue")
+
+    def lost(self, number: int, error: str) -> None:
+        """A worker died. The trial goes on from its checkpoint."""
+        if self.ledger.trials[number].state == "running":
+            self.ledger.update(number, outcome="lost", state="paused")
+            if self.ledger.losses(number) >= MOST_LOSSES:
+                self._end(number, "failed", error=f"Its worker died {MOST_LOSSES} times.\n\n{error}")
+
+    def settle(self) -> None:
+        """With no worker at work: pause the trials that were running, and clear away what their workers left."""
+        for trial in list(self.ledger.trials.values()):
+            if trial.state == "running":
+                self.ledger.update(trial.number, outcome="interrupted", state="paused")
+        self._prune()
+        for key in set(self.store.keys_under(CHECKPOINTS)) - {t.checkpoint for t in self.ledger.trials.values()}:
+            self.store.delete(key)
+
+    def best(self) -> Trial | None:
+        """The best trial on dev, controls aside."""
+        trials = (trial for trial in self.ledger.trials.values() if trial.arm in self.spec.spaces)
+        return next(iter(ranked(trials, self.spec.options.search.objective)), None)
+
+    def _end(self, number: int, state: str, **changes: object) -> None:
+        self.ledger.update(number, None, state, state=state, ended=time.time(), **changes)
+        self._prune()
+
+    def _prune(self) -> None:
+        best = self.best()
+        for trial in list(self.ledger.trials.values()):
+            if trial.checkpoint and not trial.open and trial is not best:
+                self.ledger.update(trial.number, checkpoint=None)
+                self.store.delete(trial.checkpoint)

@@ -1,0 +1,89 @@
+"""One job, as a stream of events for the driver. Nothing here knows Ray."""
+
+import time
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import semnmt_core as core
+from sweeps.planner.planner import Job
+from sweeps.results import Point, spent
+from sweeps.store import Store, checkpoint_key, encode_lines, trial_prefix
+
+
+@dataclass(frozen=True)
+class Validated:
+    point: Point
+    checkpoint: str
+    parameters: int
+
+
+@dataclass(frozen=True)
+class Paused:
+    """The job is over, and the trial has budget left."""
+
+
+@dataclass(frozen=True)
+class Scored:
+    complete: bool
+    scores: dict[str, dict[str, float]]
+    signatures: dict[str, dict[str, str]]
+    sentences_per_second: float
+
+
+@dataclass(frozen=True)
+class Failed:
+    error: str
+
+
+@dataclass(frozen=True)
+class Blocked:
+    """Something that is no fault of the trial's, such as a full disk. The sweep ends, and the trial can continue."""
+
+    reason: str
+
+
+Event = Validated | Paused | Scored | Failed | Blocked
+
+
+def run_job(job: Job, store: Store, device: str) -> Iterator[Event]:
+    """Any number of `Validated`, then one event of another kind."""
+    try:
+        yield from _train(job, store, device)
+    except OSError as error:
+        yield Blocked(str(error))
+    except Exception as error:
+        yield Failed(f"{type(error).__name__}: {error}\n\n{traceback.format_exc()}")
+
+
+def _train(job: Job, store: Store, device: str) -> Iterator[Event]:
+    corpus = core.prepare(core.Settings.parse(job.settings))
+    trainer = core.Trainer(corpus, device)
+    progress = job.progress
+    if job.checkpoint:
+        try:
+            trainer.restore(store.get(job.checkpoint))
+        except (FileNotFoundError, core.SemnmtError):
+            # Its seed takes it down the same path again.
+            trainer, progress = core.Trainer(corpus, device), 0.0
+    while not trainer.finished and (progress < job.until or job.until == 1):
+        evaluation = trainer.advance()
+        point = Point(evaluation.updates, evaluation.tokens, evaluation.seconds, dict(evaluation.metrics), time.time())
+        key = checkpoint_key(job.trial, point.updates)
+        store.put(key, trainer.checkpoint())
+        yield Validated(point, key, trainer.parameters)
+        progress = spent(job.settings, point.updates, point.seconds)
+    if not (job.last or trainer.finished):
+        yield Paused()
+        return
+    splits = [name for name in corpus.text.splits if name == "dev" or (job.tests and name.startswith("test"))]
+    decoded = {split: trainer.translate(split) for split in splits}
+    scores = {split: corpus.score(split, decoded[split].hypotheses) for split in splits}
+    for split in splits:
+        store.put(f"{trial_prefix(job.trial)}/{split}.txt", encode_lines(decoded[split].hypotheses))
+    yield Scored(
+        trainer.finished,
+        {split: dict(each.values) for split, each in scores.items()},
+        {split: dict(each.signatures) for split, each in scores.items()},
+        len(decoded["dev"].hypotheses) / decoded["dev"].seconds,
+    )

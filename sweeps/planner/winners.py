@@ -1,0 +1,60 @@
+"""What is confirmed: each arm's best configuration, on one backbone, and the controls made from those."""
+
+from collections.abc import Callable, Mapping, Sequence
+from statistics import fmean
+
+from semnmt_core import Settings
+from sweeps.ledger import Winner
+from sweeps.planner.controls import CONTROLS
+from sweeps.planner.ranking import merit, ranked
+from sweeps.results import Trial
+from sweeps.spec import Spec
+from sweeps.spec.space import Space, Values
+
+BACKBONE = "model.backbone"
+
+
+def choose_winners(spec: Spec, trials: Sequence[Trial], count: Callable[[Settings], int]) -> list[Winner]:
+    """From the search `trials`. An arm with no scored trial has no winner. `count` gives a model's parameters."""
+    objective = spec.options.search.objective
+    winners = []
+    for group in spec.groups:
+        spaces = {arm: spec.space(arm, group) for arm in spec.spaces}
+        orders = {arm: ranked((t for t in trials if (t.arm, t.group) == (arm, group)), objective) for arm in spaces}
+        orders = {arm: order for arm, order in orders.items() if order}
+        backbone = _common_backbone(spaces, orders, objective)
+        best = {arm: _best_on(backbone, spaces[arm], order) for arm, order in orders.items()}
+        chosen = {arm: values for arm, values in best.items() if values is not None}
+        for arm in spec.arms:
+            if arm.control and arm.control_of in chosen and spec.baseline in chosen:
+                values = CONTROLS[arm.control](spec, arm.control_of, chosen, count)
+                chosen |= {} if values is None else {arm.name: values}
+        winners += [Winner(arm, group, values) for arm, values in chosen.items()]
+    return winners
+
+
+def _common_backbone(spaces: Mapping[str, Space], orders: Mapping[str, Sequence[Trial]], objective: str) -> str | None:
+    """Of the backbones that the most arms tried, the one with the best mean of the arms' best dev scores.
+
+    No arm has more say than another. None if the spec gives the arms no backbone in common.
+    """
+    bests: dict[str, list[tuple[float, float]]] = {}
+    for order in orders.values():
+        for backbone, trial in {trial.settings[BACKBONE]: trial for trial in reversed(order)}.items():
+            bests.setdefault(backbone, []).append(merit(trial, objective))
+    allowed = [name for name in sorted(bests) if all(_allows(spaces[arm], name) for arm in orders)]
+    return max(allowed, key=lambda name: (len(bests[name]), *map(fmean, zip(*bests[name], strict=True))), default=None)
+
+
+def _allows(space: Space, backbone: str) -> bool:
+    dimension = space.dimensions.get(BACKBONE)
+    return backbone in dimension if dimension else backbone == space.value(BACKBONE, {})
+
+
+def _best_on(backbone: str | None, space: Space, order: Sequence[Trial]) -> Values | None:
+    for trial in order:
+        if backbone in (None, trial.settings[BACKBONE]):
+            return dict(trial.values)
+    # The arm has no score on this backbone. Its best settings move there, lest the verdict compare two backbones.
+    space = space.pinned(BACKBONE, backbone)
+    return next(filter(space.valid, (space.nearest(trial.values) for trial in order)), None)

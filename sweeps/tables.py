@@ -1,0 +1,75 @@
+"""Trials as rows: `trials.csv`, and the leaderboard."""
+
+import csv
+import io
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from sweeps.planner.ranking import ranked
+from sweeps.results import Results
+
+METRICS = {"bleu": "BLEU", "chrf": "chrF", "meteor": "METEOR", "ter": "TER"}
+SYNTHETIC = "The corpus is synthetic: these scores show that the sweep works, and say nothing about real text."
+_LEADERS = 20
+
+
+def trials_csv(results: Results) -> bytes:
+    keys = list(dict.fromkeys(key for arm in results.arms for key in arm.searched))
+    tests = sorted({split for trial in results.trials for split in trial.scores} - {"dev"})
+    scores = [(split, metric) for split in ["dev", *tests] for metric in METRICS]
+    text = io.StringIO()
+    writer = csv.writer(text)
+    header = ["trial", "arm", "phase", "seed", "state", "updates", *(f"{split}_{metric}" for split, metric in scores)]
+    writer.writerow([*header, *keys, "parameters", "seconds", "synthetic"])
+    for trial in results.trials:
+        row = [trial.number, trial.arm, trial.phase, trial.seed, trial.state, trial.updates]
+        row += [trial.scores.get(split, {}).get(metric) for split, metric in scores]
+        row += [*map(trial.values.get, keys), trial.parameters, round(trial.seconds, 1), results.synthetic]
+        writer.writerow(map(_inert, row))
+    return text.getvalue().encode()
+
+
+def _inert(cell: Any) -> Any:
+    """Keep a spreadsheet from running text as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def describe(values: Mapping[str, Any]) -> str:
+    """Searched values on one line, without the section names `model` and `train`."""
+    return " ".join(f"{key.removeprefix('model.').removeprefix('train.')}={as_text(v)}" for key, v in values.items())
+
+
+def dev_scores(scores: Mapping[str, float]) -> str:
+    return ", ".join(f"{label} {scores[metric]:.1f}" for metric, label in METRICS.items())
+
+
+def plain_table(*columns: str) -> Table:
+    return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+
+
+def leaderboard(results: Results) -> Table:
+    """The best trials by their final dev scores."""
+    table = plain_table("trial", "arm", "phase", "state", *METRICS.values(), "searched")
+    order = ranked(results.trials, results.objective)
+    for trial in order[:_LEADERS]:
+        scores = (f"{trial.scores['dev'][metric]:.1f}" for metric in METRICS)
+        table.add_row(
+            *map(Text, (str(trial.number), trial.arm, trial.phase, trial.state, *scores, describe(trial.values)))
+        )
+    for column in table.columns[:-1]:
+        column.no_wrap = True
+    for column in (table.columns[0], *table.columns[4:-1]):
+        column.justify = "right"
+    table.columns[-1].overflow = "fold"
+    more = f", the best {_LEADERS} of {len(order)} trials" if len(order) > _LEADERS else ""
+    table.title = Text(f"Dev scores{' (synthetic corpus)' if results.synthetic else ''}{more}", justify="left")
+    return table

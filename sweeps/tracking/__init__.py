@@ -1,0 +1,1 @@
+"""Mirrors the ledger into MLflow, in a process beside the driver. Replaying it changes nothing."""

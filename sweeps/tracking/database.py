@@ -1,0 +1,43 @@
+"""A sweep's own MLflow store: `mlflow.db` and `mlartifacts/` in its folder."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+URI = "sqlite:///mlflow.db"
+"""Relative to the sweep folder, whose own name may hold characters that a database URI cannot."""
+GUARDS = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
+"""Without these in its environment, MLflow contacts its makers."""
+
+
+def artifact_root(folder: Path) -> str:
+    return (folder / "mlartifacts").as_uri()
+
+
+def create(folder: Path) -> None:
+    """Create the store if it is missing, from within `folder`. Killed half-way, MLflow could never open it again."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    if not (folder / "mlflow.db").exists():
+        for remains in folder.glob(".mlflow.partial*"):
+            remains.unlink()
+        SqlAlchemyStore("sqlite:///.mlflow.partial", artifact_root(folder)).engine.dispose()
+        (folder / ".mlflow.partial").replace(folder / "mlflow.db")
+
+
+def relocate(folder: Path) -> None:
+    """Point the store at its artifacts if the folder has moved. MLflow keeps absolute paths, and cannot change them."""
+    with closing(sqlite3.connect(folder / "mlflow.db", timeout=60)) as db, db:
+        roots = {"new": artifact_root(folder)}
+        query = "SELECT artifact_location FROM experiments WHERE artifact_location LIKE 'file:%/mlartifacts'"
+        for (roots["old"],) in db.execute(f"{query} AND artifact_location != :new", roots).fetchall():
+            db.execute("UPDATE experiments SET artifact_location = :new WHERE artifact_location = :old", roots)
+            db.execute("UPDATE runs SET artifact_uri = replace(artifact_uri, :old, :new)", roots)
+
+
+def experiment_of(folder: Path, sweep: str) -> str | None:
+    """The id of the experiment that holds a sweep's runs, found without the seconds that importing MLflow takes."""
+    with closing(sqlite3.connect(folder / "mlflow.db", timeout=60)) as db:
+        query = "SELECT experiment_id FROM experiment_tags WHERE key = 'semnmt.sweep' AND value = ?"
+        row = db.execute(query, (sweep,)).fetchone()
+    return str(row[0]) if row else None
