@@ -11,9 +11,11 @@ _EXPORTS = {
     "corpus.fetch": ("fetch",),
     "corpus.lines": ("read_lines",),
     "corpus.prepared": ("Corpus", "count_parameters", "prepare"),
+    "corpus.sentences": ("clean", "count_words"),
     "decoding.translator": ("Translator",),
     "errors": ("DivergedError", "InputError", "SemnmtError", "SettingError"),
     "folder": ("load",),
+    "metrics.bleu": ("corpus_bleu",),
     "metrics.scorer": ("Scorer", "Scores"),
     "section": ("Location", "Section", "nest", "suggestion"),
     "settings": ("Settings",),
@@ -29,12 +31,15 @@ if TYPE_CHECKING:
     from semnmt_core.corpus.prepared import Corpus as Corpus
     from semnmt_core.corpus.prepared import count_parameters as count_parameters
     from semnmt_core.corpus.prepared import prepare as prepare
+    from semnmt_core.corpus.sentences import clean as clean
+    from semnmt_core.corpus.sentences import count_words as count_words
     from semnmt_core.decoding.translator import Translator as Translator
     from semnmt_core.errors import DivergedError as DivergedError
     from semnmt_core.errors import InputError as InputError
     from semnmt_core.errors import SemnmtError as SemnmtError
     from semnmt_core.errors import SettingError as SettingError
     from semnmt_core.folder import load as load
+    from semnmt_core.metrics.bleu import corpus_bleu as corpus_bleu
     from semnmt_core.metrics.scorer import Scorer as Scorer
     from semnmt_core.metrics.scorer import Scores as Scores
     from semnmt_core.section import Location as Location

@@ -1,32 +1,21 @@
 """What a language code means for scoring."""
 
-import re
+from semnmt_core.corpus.languages import language_of
 
-# Three-letter codes and common stand-ins, for the languages whose scoring differs from the default.
+# Further codes, of the languages whose scoring differs from the default.
 _ALIASES = {
-    "ar": "ara arb",
+    "ar": "arb",
     "bo": "bod tib",
     "da": "dan",
-    "de": "deu ger",
-    "en": "eng",
-    "es": "spa",
     "fi": "fin",
-    "fr": "fra fre",
     "hu": "hun",
-    "it": "ita",
-    "ja": "jpn jp japanese",
+    "ja": "jp",
     "km": "khm",
-    "ko": "kor korean",
     "lo": "lao",
     "my": "mya bur",
-    "nl": "nld dut",
     "no": "nor nb nob",
-    "pt": "por",
-    "ro": "ron rum",
-    "ru": "rus",
     "sv": "swe",
-    "th": "tha",
-    "zh": "zho chi cmn yue wuu lzh cn chs cht zhs zht chinese",
+    "zh": "chi yue wuu lzh cn chs cht zhs zht",
 }
 _CODES = {alias: code for code, aliases in _ALIASES.items() for alias in aliases.split()}
 
@@ -58,5 +47,5 @@ STEMMERS = {
 
 def base_language(code: str) -> str:
     """The language of `code` without its region or script: `zh` for `zh-CN`, `zh_TW`, `cmn` and `zho_Hans`."""
-    first = re.split(r"[-_.]", code.strip().lower())[0]
-    return _CODES.get(first, first)
+    language = language_of(code)
+    return _CODES.get(language, language)

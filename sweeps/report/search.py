@@ -1,0 +1,110 @@
+"""What the search trials say about each setting."""
+
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from sweeps.report.table import Column, Table
+from sweeps.report.tables import COUNT, METRICS, SCORE, describe, table, value_text
+from sweeps.results import Arm, Results, Trial
+from sweeps.verdict.systems import dev_bleu, searched
+
+FEWEST_TRIALS = 4
+_BEST = ("bleu", "meteor", "ter")
+_SUMMARY = [
+    Column("Trials", COUNT),
+    Column("Mean BLEU", SCORE),
+    *(Column(f"Best trial's {METRICS[metric]}", SCORE) for metric in _BEST),
+]
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def settings_table(results: Results) -> Table:
+    """Dev scores for each value of each setting that is not continuous."""
+    rows = [
+        [group, arm.name, key, value_text(alike[0].values[key]), *_summary(alike)]
+        for group, arm, trials in _searches(results)
+        for key in _keys(results, arm)
+        for alike in _by_values(trials, [key])
+        if not isinstance(alike[0].values[key], float)
+    ]
+    columns = [Column("Arm"), Column("Setting"), Column("Value"), *_SUMMARY]
+    return table(results, "Dev scores of the search trials by setting. Other settings vary too.", columns, rows)
+
+
+def variants_table(results: Results) -> Table:
+    """Dev scores for each combination of an arm's own choices, such as aggregator and direction."""
+    rows = []
+    for group, arm, trials in _searches(results):
+        own = [key for key in _keys(results, arm) if arm is results.arms[0] or key not in results.arms[0].searched]
+        choices = [key for key in own if any(isinstance(trial.values.get(key), str) for trial in trials)]
+        for alike in _by_values(trials, choices) if choices else ():
+            values = {key: alike[0].values[key] for key in choices if key in alike[0].values}
+            rows.append([group, arm.name, describe(values), *_summary(alike)])
+    columns = [Column("Arm"), Column("Variant"), *_SUMMARY]
+    return table(results, "Dev scores of the search trials for each combination of an arm's choices.", columns, rows)
+
+
+def importance_table(results: Results) -> Table:
+    rows = []
+    for group, arm, trials in _searches(results):
+        found = []
+        for key in _keys(results, arm):
+            having = [trial for trial in trials if key in trial.values]
+            share = importance([trial.values[key] for trial in having], [dev_bleu(trial) for trial in having])
+            found.append([group, arm.name, key, len(having), share])
+        rows += sorted(found, key=lambda row: 1 if row[-1] is None else -row[-1])
+    caption = (
+        "The share of the variance in dev BLEU that each setting explains by itself, less what chance would explain."
+        " It is rough below about 20 trials, and missing where too few trials share a value."
+    )
+    columns = [Column("Arm"), Column("Setting"), Column("Trials", COUNT), Column("Importance", "{:.0%}".format)]
+    return table(results, caption, columns, rows)
+
+
+def importance(values: Sequence[Any], scores: Sequence[float]) -> float | None:
+    """Kelley's epsilon squared of a one-way analysis of variance. Numbers are cut into about √n ranges."""
+    count = len(values)
+    if count < FEWEST_TRIALS or np.ptp(scores) == 0:
+        return None
+    labels: Any = [str(value) for value in values]
+    ranges = int(count**0.5)
+    if all(map(is_number, values)) and len(set(values)) > ranges:
+        labels = np.searchsorted(np.quantile(values, np.arange(1, ranges) / ranges), values)
+    _, level, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    if not 1 < len(sizes) < count - 1:
+        return None
+    residuals = np.asarray(scores) - (np.bincount(level, scores) / sizes)[level]
+    return max(0.0, float(1 - np.square(residuals).sum() / (count - len(sizes)) / np.var(scores, ddof=1)))
+
+
+def _searches(results: Results) -> Iterator[tuple[str | None, Arm, list[Trial]]]:
+    for group in results.groups:
+        for arm in results.arms:
+            if trials := searched(results, arm.name, group):
+                yield group, arm, trials
+
+
+def _keys(results: Results, arm: Arm) -> list[str]:
+    return [key for key in arm.searched if key != results.compare_by]
+
+
+def _by_values(trials: Sequence[Trial], keys: Sequence[str]) -> list[list[Trial]]:
+    """The trials that have any of `keys`, gathered by their values and in order of them."""
+    gathered: dict[tuple, list[Trial]] = {}
+    for trial in trials:
+        if any(key in trial.values for key in keys):
+            values = map(trial.values.get, keys)
+            order = tuple((value, "") if is_number(value) else (0, str(value)) for value in values)
+            gathered.setdefault(order, []).append(trial)
+    return [gathered[order] for order in sorted(gathered)]
+
+
+def _summary(trials: Sequence[Trial]) -> list[float | None]:
+    best = max(trials, key=dev_bleu).scores["dev"]
+    return [len(trials), fmean(map(dev_bleu, trials)), *map(best.get, _BEST)]
