@@ -40,7 +40,8 @@ def save(folder: Path, pipeline: Pipeline, weights: Mapping[str, Tensor], facts:
     with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
         new = Path(scratch) / "new"
         for name, source in pipeline.sources.items():
-            write_tables(new / _TABLES / name, source.tables)
+            kept = {key: table for key, table in source.tables.items() if key not in source.training_tables}
+            write_tables(new / _TABLES / name, kept)
         new.mkdir(exist_ok=True)
         (new / _WEIGHTS).write_bytes(
             safetensors.torch.save({name: value.contiguous() for name, value in weights.items()})

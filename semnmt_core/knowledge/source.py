@@ -2,7 +2,7 @@
 
 import pkgutil
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -45,6 +45,9 @@ class Source(Generic[Own]):
     Whatever `learn_words` and `learn` return goes into `self.tables`, the cache and the model folder. A trained model
     is given its tables back, and runs only `annotate`, `rewrite`, `encode`, `collate`, `module` and `restore`.
     """
+
+    training_tables: ClassVar[frozenset[str]] = frozenset()
+    """The tables that only training reads, which the model folder leaves out."""
 
     def __init__(self, own: Own, settings: Settings) -> None:
         """Must be cheap, and touch no file."""

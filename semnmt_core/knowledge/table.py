@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from semnmt_core.knowledge.graph.settings import GraphSettings
+from semnmt_core.knowledge.radicals.settings import RadicalsSettings
 from semnmt_core.knowledge.settings import SourceSettings
+from semnmt_core.knowledge.syntax.settings import SyntaxSettings
 
 
 class Entry(NamedTuple):
@@ -14,5 +16,7 @@ class Entry(NamedTuple):
 
 # Text is rewritten, and embeddings are changed, in this order.
 SOURCES: dict[str, Entry] = {
+    "radicals": Entry(RadicalsSettings, "semnmt_core.knowledge.radicals.source:RadicalsSource"),
     "graph": Entry(GraphSettings, "semnmt_core.knowledge.graph.source:GraphSource"),
+    "syntax": Entry(SyntaxSettings, "semnmt_core.knowledge.syntax.source:SyntaxSource"),
 }
