@@ -1,6 +1,6 @@
 """Refuses to continue a sweep whose earlier trials could not be compared with its new ones.
 
-Budgets, seeds, controls, resources and the sampler may change; arms may be added, and ranges and lists widened.
+Budgets, `confirm`, resources and the sampler may change; arms and controls may be added, and ranges and lists widened.
 """
 
 from collections.abc import Iterable, Iterator, Mapping

@@ -12,16 +12,17 @@ from pathlib import Path
 
 import semnmt_core as core
 from sweeps.compatibility import check_corpus, check_spec
-from sweeps.corpora import prepare_corpora
-from sweeps.executor.cluster import Cluster
+from sweeps.corpora import Corpora, prepare_corpora
+from sweeps.executor.cluster import Capacity, Cluster
 from sweeps.executor.recorder import Recorder
 from sweeps.folder import SweepFolder
 from sweeps.ledger import Ledger
 from sweeps.planner.planner import Planner
+from sweeps.preview import never_valid
 from sweeps.progress import Progress, new_console
 from sweeps.spec import Spec
 from sweeps.store import write_whole
-from sweeps.tables import SYNTHETIC, leaderboard, trials_csv
+from sweeps.tables import leaderboard, trials_csv
 from sweeps.tracking.process import mirroring
 
 _LIBRARIES = ("semnmt", "torch", "sacrebleu", "nltk", "sentencepiece", "penman", "optuna", "ray", "mlflow", "scipy")
@@ -35,7 +36,7 @@ def run_sweep(spec: Spec, out: Path, address: str | None = None) -> None:
         try:
             check_spec(spec, ledger, folder.path)
             ledger.note(id=ledger.facts.get("id") or uuid.uuid4().hex)
-            with mirroring(folder.path) if spec.options.tracking.enabled else ExitStack():
+            with mirroring(folder.path, ledger) if spec.options.tracking.enabled else ExitStack():
                 _Run(spec, folder, ledger).run(address)
         except core.InputError:
             if fresh and not ledger.trials:
@@ -56,19 +57,21 @@ class _Run:
         self.recorder.settle()
         try:
             with Cluster(self.spec.options.resources, self.folder.store, address) as cluster:
-                self._prepare(cluster)
-                if self.planner.has_work():
-                    self._train(cluster)
+                self._say(f"Sweep {self.spec.options.name}, in {self.folder.path}", *never_valid(self.spec))
+                check_corpus(self.spec, self.ledger, self.folder.path, cluster.spread)
+                corpora = prepare_corpora(self.spec, cluster.spread)
+                capacity = cluster.capacity if self.planner.has_work() else None
+                self._begin(corpora)
+                if capacity:
+                    self._train(capacity)
         finally:
             self.recorder.settle()
             self._write_csv()
         self._conclude()
 
-    def _prepare(self, cluster: Cluster) -> None:
+    def _begin(self, corpora: Corpora) -> None:
+        """Record the plan, now that nothing more can refuse it."""
         spec, options = self.spec, self.spec.options
-        self._say(f"Sweep {options.name}, in {self.folder.path}")
-        check_corpus(spec, self.ledger, self.folder.path, cluster.spread)
-        corpora = prepare_corpora(spec, cluster.spread)
         self.folder.write_splits(corpora.splits())
         write_whole(self.folder.path / "spec.yaml", spec.as_yaml().encode())
         self.ledger.note(
@@ -87,13 +90,12 @@ class _Run:
         rows = ", ".join(f"{n:,} {split}" for split, n in self.ledger.facts["corpora"][spec.baseline]["rows"].items())
         self._say(f"{'Synthetic corpus' if self.ledger.facts['synthetic'] else 'Corpus'}: {rows} rows")
 
-    def _train(self, cluster: Cluster) -> None:
-        capacity, trials = cluster.capacity, self.ledger.trials.values()
+    def _train(self, capacity: Capacity) -> None:
         from sweeps.executor.tuner import run_jobs  # Ray may be imported only now that it has its guards.
 
         self._say(f"Training {capacity.slots} at a time, each with {capacity.cpus:g} CPU and {capacity.gpus:g} GPU")
         self.ledger.note(slots=capacity.slots)
-        drawn = 0.0
+        trials, drawn = self.ledger.trials.values(), 0.0
 
         def tick(wait: float = _SECONDS_BETWEEN_FRAMES) -> None:
             nonlocal drawn
@@ -119,12 +121,9 @@ class _Run:
             raise core.SemnmtError(f"no trial completed.{first}")
         self.console.print("", leaderboard(results), "")
         self._export_best()
-        for sentence in write_report(self.folder.path).sentences:
-            self._say(sentence)
+        self._say(*write_report(self.folder.path).sentences)
         if failed:
             self._say(f"Failed trials: {', '.join(str(trial.number) for trial in failed)}. `semnmt status` says why.")
-        if results.synthetic:
-            self._say(SYNTHETIC)
         self._say(f"\nReport:      {self.folder.path / 'report.html'}")
         self._say(f"Best model:  {self.folder.path / 'best'} (trial {self.ledger.facts['best']})")
         if self.spec.options.tracking.enabled:
@@ -147,8 +146,8 @@ class _Run:
         if self.ledger.trials:
             write_whole(self.folder.path / "trials.csv", trials_csv(self.folder.view(self.ledger)))
 
-    def _say(self, line: str) -> None:
-        self.console.print(line, soft_wrap=True)
+    def _say(self, *lines: str) -> None:
+        self.console.print(*lines, sep="\n", soft_wrap=True)
 
 
 def _versions(earlier: dict[str, str]) -> dict[str, str]:

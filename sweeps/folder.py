@@ -30,9 +30,8 @@ class SweepFolder:
     @contextmanager
     def drive(self) -> Iterator[Ledger]:
         """Become the sweep's only writer, creating the folder if need be."""
-        if self.path.exists() and not self.ledger.exists():
-            if not self.path.is_dir() or any(path != self._lock for path in self.path.iterdir()):
-                raise InputError("is neither empty nor a sweep folder; choose another --out", self.path)
+        if not self.ledger.exists() and (self.path.is_file() or set(self.path.glob("*")) - {self._lock}):
+            raise InputError("is neither empty nor a sweep folder; choose another --out", self.path)
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             # A reader holds the lock for an instant, to see whether there is a driver.

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection
 from datetime import timedelta
-from statistics import fmean
+from statistics import fmean, median
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -30,8 +30,10 @@ def seconds_left(trials: Collection[Trial], unstarted: int, slots: int) -> float
     if not paces:
         return None
     pace = fmean(paces.values())
-    left = [(1 - trial.progress) * paces.get(trial.number, pace) for trial in trials if trial.open]
-    return max((sum(left) + unstarted * pace) / slots, *left, pace if unstarted else 0)
+    scoring = median([t.ended - t.evaluations[-1].time for t in trials if t.ended and t.scores] or [0])
+    left = [(1 - trial.progress) * paces.get(trial.number, pace) + scoring for trial in trials if trial.open]
+    left += [pace + scoring] * unstarted
+    return max(sum(left) / slots, *left, 0)
 
 
 def standing(trials: Collection[Trial], unstarted: int, slots: int) -> str:

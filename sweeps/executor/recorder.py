@@ -40,10 +40,9 @@ class Recorder:
 
     def lost(self, number: int, error: str) -> None:
         """A worker died. The trial goes on from its checkpoint."""
-        if self.ledger.trials[number].state == "running":
-            self.ledger.update(number, outcome="lost", state="paused")
-            if self.ledger.losses(number) >= MOST_LOSSES:
-                self._end(number, "failed", error=f"Its worker died {MOST_LOSSES} times.\n\n{error}")
+        self.ledger.update(number, outcome="lost", state="paused")
+        if self.ledger.losses(number) >= MOST_LOSSES:
+            self._end(number, "failed", error=f"Its worker died {MOST_LOSSES} times.\n\n{error}")
 
     def settle(self) -> None:
         """With no worker at work: pause the trials that were running, and clear away what their workers left."""

@@ -11,7 +11,7 @@ from ray.tune.search import Searcher
 
 from sweeps.executor.cluster import Capacity, shared_environment
 from sweeps.executor.recorder import Recorder
-from sweeps.executor.worker import run_job
+from sweeps.executor.worker import Validated, run_job
 from sweeps.planner.planner import Planner
 
 _TUNE = {
@@ -20,7 +20,7 @@ _TUNE = {
     "TUNE_GLOBAL_CHECKPOINT_S": "1e9",
     # Tune's handler would turn Ctrl-C into a normal return.
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
-    "RAY_CHDIR_TO_TRIAL_DIR": "0",
+    # The newer output prints a banner even when told to be silent.
     "RAY_AIR_NEW_OUTPUT": "0",
 }
 
@@ -56,8 +56,8 @@ class _Worker(tune.Trainable):
 
         torch.set_num_threads(config["threads"])
         # A cluster may declare a GPU that has no hardware behind it.
-        device = "cuda" if config["gpu"] and torch.cuda.is_available() else "cpu"
-        self.events = run_job(config["job"], config["store"], device)
+        self.cuda = torch.cuda if config["gpu"] and torch.cuda.is_available() else None
+        self.events = run_job(config["job"], config["store"], "cuda" if self.cuda else "cpu")
 
     def reset_config(self, config: dict[str, Any]) -> bool:
         self.setup(config)
@@ -66,6 +66,9 @@ class _Worker(tune.Trainable):
     def step(self) -> dict[str, Any]:
         # `done` comes a step after the last event. By then the next job is waiting, so Tune keeps this actor for it.
         event = next(self.events, None)
+        if event is None and self.cuda:
+            # A CUDA fault breaks the process for good. This then raises, and the next trial gets a new one.
+            self.cuda.synchronize()
         return {"event": event, "done": event is None}
 
 
@@ -96,17 +99,21 @@ class _Events(_DriverOnly, tune.Callback):
     def __init__(self, recorder: Recorder, tick: Callable[[], None]) -> None:
         self.recorder = recorder
         self.tick = tick
+        self.over: set[str] = set()
         self.error: Exception | None = None
 
     def on_trial_result(self, iteration: int, trials: list, trial: Any, result: dict, **info: Any) -> None:
         try:
             if event := result.pop("event"):
                 self.recorder.record(trial.config["job"].trial, event)
+                if not isinstance(event, Validated):
+                    self.over.add(trial.trial_id)
         except Exception as error:
             self.error = error
 
     def on_trial_error(self, iteration: int, trials: list, trial: Any, **info: Any) -> None:
-        self.recorder.lost(trial.config["job"].trial, str(trial.get_error()))
+        if trial.trial_id not in self.over:
+            self.recorder.lost(trial.config["job"].trial, str(trial.get_error()))
 
     def on_step_end(self, iteration: int, trials: list, **info: Any) -> None:
         # Raised while a result is handled, an error would be buried in one of Tune's.

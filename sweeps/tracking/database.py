@@ -28,11 +28,11 @@ def create(folder: Path) -> None:
 def relocate(folder: Path) -> None:
     """Point the store at its artifacts if the folder has moved. MLflow keeps absolute paths, and cannot change them."""
     with closing(sqlite3.connect(folder / "mlflow.db", timeout=60)) as db, db:
-        roots = {"new": artifact_root(folder)}
+        new = artifact_root(folder)
         query = "SELECT artifact_location FROM experiments WHERE artifact_location LIKE 'file:%/mlartifacts'"
-        for (roots["old"],) in db.execute(f"{query} AND artifact_location != :new", roots).fetchall():
-            db.execute("UPDATE experiments SET artifact_location = :new WHERE artifact_location = :old", roots)
-            db.execute("UPDATE runs SET artifact_uri = replace(artifact_uri, :old, :new)", roots)
+        for old in {row[0] for row in db.execute(query)} - {new}:
+            db.execute("UPDATE experiments SET artifact_location = ? WHERE artifact_location = ?", (new, old))
+            db.execute("UPDATE runs SET artifact_uri = replace(artifact_uri, ?, ?)", (old, new))
 
 
 def experiment_of(folder: Path, sweep: str) -> str | None:

@@ -14,7 +14,6 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from semnmt_core import InputError
 from sweeps.folder import SweepFolder
 from sweeps.ledger import Ledger
 from sweeps.tracking import database
@@ -24,7 +23,7 @@ _LOG = "mlflow.log"
 
 
 @contextmanager
-def mirroring(folder: Path) -> Iterator[None]:
+def mirroring(folder: Path, ledger: Ledger) -> Iterator[None]:
     """Mirror the sweep while the body runs, and wait at the end for the mirror to catch up."""
     with (folder / _LOG).open("wb") as log:
         # In its own session, it outlasts a Ctrl-C long enough to close the runs.
@@ -38,10 +37,9 @@ def mirroring(folder: Path) -> Iterator[None]:
         )
     try:
         yield
-    except InputError:
-        process.kill()
-        raise
     finally:
+        if not ledger.trials:
+            process.kill()
         process.communicate()
         if process.returncode > 0:
             print(f"semnmt: MLflow is behind, for the reason in {folder / _LOG}; a rerun catches up", file=sys.stderr)

@@ -1,0 +1,152 @@
+"""Real training through the planner, the worker and the ledger, in this process."""
+
+import itertools
+
+import pytest
+
+from semnmt_core import InputError, SemnmtError
+from sweeps.compatibility import check_corpus, check_spec
+from sweeps.corpora import prepare_corpora
+from sweeps.executor.cluster import fit
+from sweeps.executor.recorder import Recorder
+from sweeps.executor.worker import run_job
+from sweeps.ledger import Ledger
+from sweeps.planner.planner import Planner
+from sweeps.spec.options import ResourceOptions
+from sweeps.store import FolderStore
+from tests.core.toys import write_graph_task
+from tests.sweep.sweeping import TINY, TWO_ARMS, spec_of, train_here
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    return write_graph_task(tmp_path / "corpus")
+
+
+def curve(trial):
+    return [(point.updates, point.metrics) for point in trial.evaluations], trial.scores
+
+
+def test_other_test_references_leave_the_same_trials_chosen(tmp_path, corpus):
+    spec = spec_of(tmp_path, TINY + TWO_ARMS, "search={trials: 3, opening: 2}", "confirm.seeds=1")
+    first = train_here(spec, tmp_path / "first")
+    (corpus / "test.vi").write_text("nothing like it\n" * 40)
+    second = train_here(spec, tmp_path / "second")
+
+    def choices(ledger):
+        return [(t.arm, t.values, t.seed, t.scores["dev"], bool(t.checkpoint)) for t in ledger.trials.values()]
+
+    assert choices(first) == choices(second) and first.round == second.round
+    assert first.trials[8].scores["test"] != second.trials[8].scores["test"]
+    assert [sorted(trial.scores) for trial in first.trials.values()] == [["dev"]] * 6 + [["dev", "test"]] * 2
+    assert sorted(path.parent.name for path in tmp_path.glob("first/trials/*/test.txt")) == ["0007", "0008"]
+
+
+def test_a_trial_that_turns_nan_fails_alone_and_only_the_best_checkpoint_is_kept(tmp_path, corpus):
+    spec = spec_of(tmp_path, TINY + "space: {train.lr: [1e30, 0.03, 1e-9]}", "confirm.seeds=0")
+    by_rate = {trial.values["train.lr"]: trial for trial in train_here(spec, tmp_path).trials.values()}
+    assert [by_rate[rate].state for rate in (1e30, 0.03, 1e-9)] == ["failed", "complete", "complete"]
+    assert by_rate[1e30].error.startswith("DivergedError") and "Traceback" in by_rate[1e30].error
+    assert FolderStore(tmp_path).keys_under("checkpoints") == [by_rate[0.03].checkpoint]
+
+
+@pytest.mark.parametrize("damage", ["none", "truncated", "missing"])
+def test_an_interrupted_trial_ends_as_an_uninterrupted_one(tmp_path, corpus, damage):
+    spec, store = spec_of(tmp_path, TINY, "confirm.seeds=0"), FolderStore(tmp_path)
+    ledger = Ledger(tmp_path / "ledger.db")
+    events = run_job(Planner(spec, ledger, len).next_job(), store, "cpu")
+    for event in itertools.islice(events, 2):
+        Recorder(spec, ledger, store).record(1, event)
+    unrecorded = next(events).checkpoint
+    ledger = Ledger(tmp_path / "ledger.db")
+    Recorder(spec, ledger, store).settle()
+    key = ledger.trials[1].checkpoint
+    assert store.keys_under("checkpoints") == [key] != [unrecorded]
+    if damage == "truncated":
+        store.put(key, store.get(key)[:1000])
+    if damage == "missing":
+        store.delete(key)
+    train_here(spec, tmp_path, ledger)
+    assert curve(Ledger(tmp_path / "ledger.db").trials[1]) == curve(train_here(spec, tmp_path / "whole").trials[1])
+
+
+def test_a_store_that_cannot_be_written_ends_the_sweep_and_spares_the_trial(tmp_path, corpus):
+    spec, ledger = spec_of(tmp_path, TINY), Ledger()
+    with pytest.raises(SemnmtError, match="trial 1 cannot go on"):
+        train_here(spec, corpus / "dev.en", ledger)
+    assert ledger.trials[1].open
+
+
+def test_a_trial_that_keeps_killing_its_worker_fails(tmp_path):
+    spec, ledger = spec_of(tmp_path, TINY, "confirm.seeds=0"), Ledger()
+    planner, recorder, states = Planner(spec, ledger, len), Recorder(spec, ledger, FolderStore(tmp_path)), []
+    while job := planner.next_job():
+        recorder.lost(job.trial, "out of memory")
+        states.append(ledger.trials[1].state)
+    assert states == ["paused", "paused", "failed"]
+
+
+def started(spec):
+    ledger = Ledger()
+    ledger.note(compare_by=None, objective="bleu", arms=[], **prepare_corpora(spec, None).facts())
+    planner = Planner(spec, ledger, len)
+    assert planner.next_job() and planner.next_job()
+    return ledger
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("train.max_updates=13", "train.max_updates was 12 and is now 13"),
+        ("graph.layers=1", "graph.layers was 2 and is now 1"),
+        ("train.lr=0.01", "train.lr is no longer searched in arm amr"),
+        ("space.train.lr={low: 0.1, high: 1}", "train.lr can no longer be"),
+        ("space.model.layers=[1, 2]", "model.layers is now searched"),
+        ("search.objective=chrf", "objective was 'bleu' and is now 'chrf'"),
+    ],
+)
+def test_a_change_that_makes_trials_incomparable_is_refused(tmp_path, corpus, change, message):
+    ledger = started(spec_of(tmp_path, TINY + TWO_ARMS))
+    with pytest.raises(InputError, match=message):
+        check_spec(spec_of(tmp_path, TINY + TWO_ARMS, change), ledger, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [("dev.vi", "con", "cai", "the text differs: dev.vi"), ("train.amr", "cat", "dog", "annotations .* arm amr")],
+)
+def test_a_sweep_may_grow_and_its_corpus_may_move_but_not_change(tmp_path, corpus, name, old, new, message):
+    ledger = started(spec_of(tmp_path, TINY + TWO_ARMS))
+    moved = corpus.rename(tmp_path / "moved")
+    sets = f"data.dir={moved}", "search.trials=99", "space.train.lr={low: 1e-3, high: 1}", "controls=shuffled"
+    spec = spec_of(tmp_path, TINY + TWO_ARMS + "  deep: {model.layers: 2}", *sets)
+    check_spec(spec, ledger, tmp_path)
+    check_corpus(spec, ledger, tmp_path, None)
+    (moved / name).write_text((moved / name).read_text().replace(old, new, 1))
+    with pytest.raises(InputError, match=message):
+        check_corpus(spec, ledger, tmp_path, None)
+
+
+def test_arms_scored_on_different_sentences_are_refused(tmp_path, corpus):
+    (write_graph_task(tmp_path / "other") / "dev.vi").write_text("something else\n" * 40)
+    with pytest.raises(InputError, match="arm b has other dev or test sentences"):
+        prepare_corpora(spec_of(tmp_path, TINY + "arms: {a: {}, b: {data.dir: other}}"), None)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "nodes", "expected"),
+    [
+        ({}, [{"CPU": 2}], (0, 2)),
+        ({}, [{"CPU": 2}, {"CPU": 8, "GPU": 2}], (1, 2)),
+        ({"gpus": 0.3}, [{"CPU": 8, "GPU": 2}], (0.3, 6)),
+        ({"gpus": 0, "cpus": 3, "workers": 3}, [{"CPU": 8, "GPU": 1}] * 2, (0, 3)),
+    ],
+)
+def test_as_many_trials_run_as_fit(wanted, nodes, expected):
+    assert fit(ResourceOptions(**wanted), nodes) == expected
+
+
+@pytest.mark.parametrize("wanted", [{"gpus": 0.5}, {"cpus": 3}])
+def test_a_request_that_no_node_can_meet_is_an_error(wanted):
+    with pytest.raises(InputError, match="nodes have 2 CPUs and 0 GPUs"):
+        fit(ResourceOptions(**wanted), [{"CPU": 2}, {"CPU": 2}])
