@@ -26,8 +26,8 @@ _NAME = r'[^ \t\r\n\v\f"()/:~]++'
 _ATOM = rf"({_NAME}|{_STRING})"
 _SKIP = r"\s*+(?:~(?:[a-z]\.?)?\d++(?:,\d++)*+\s*+)?+"  # space, and an alignment such as ~e.3,4
 # One match is a node with the role that leads to it and the brackets that close after it; or else a stray piece.
-_STEP = re.compile(rf"(?:(:{_NAME}){_SKIP})?+(\(?+)\s*+{_ATOM}{_SKIP}(?:/\s*+{_ATOM}{_SKIP})?+([\s)]*+)|(\S.{{0,40}})")
-_STRINGS = re.compile(_STRING)
+_STEP = re.compile(rf"(?:(:{_NAME}){_SKIP})?+(\(?+)\s*+{_ATOM}{_SKIP}(?:/\s*+{_ATOM}{_SKIP})?+([\s)]*+)|(\S[\s\S]*+)")
+_STRINGS = re.compile(_STRING + "?")
 _ANONYMISED = re.compile(r"([a-zA-Z]+)_[\w-]+_\d+")
 _SENTENCE = re.compile(r"::(snt|tok)(?:\s(.*?))?(?=\s::[a-z]|$)")
 
@@ -46,7 +46,7 @@ def parse_graph(text: str) -> dict[str, Any]:
     floor = 0
     for role, opens, atom, concept, closes, stray in _STEP.findall(unicodedata.normalize("NFC", text)):
         if stray:
-            raise MalformedGraphError(f"expected a role and its node or value at {stray.strip()!r}")
+            raise MalformedGraphError(f"expected a role and its node or value at {stray[:40].splitlines()[0]!r}")
         if not nodes:
             if role or (concept and not opens):
                 raise MalformedGraphError(f"expected a graph to open at {role or atom!r}")
@@ -147,7 +147,9 @@ def _blocks(path: Path, encoding: str) -> Iterator[tuple[int, str | None, str]]:
         if '"' in line:
             line = _STRINGS.sub("", line)
         depth += line.count("(") - line.count(")")
-        if depth <= 0 or size > MAX_LINE_CHARACTERS:
+        if size > MAX_LINE_CHARACTERS:
+            raise InputError(f"the graph is over the limit of {MAX_LINE_CHARACTERS:,} characters", path, start)
+        if depth <= 0:
             yield start, comments.get("snt", comments.get("tok")), "\n".join(lines)
             lines, comments, depth, size = [], {}, 0, 0
     if lines:

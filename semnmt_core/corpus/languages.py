@@ -29,14 +29,17 @@ _NAMES = {
     "zh": "zho cmn chinese mandarin 中文",
 }
 _CODES = {name: code for code, names in _NAMES.items() for name in names.split()}
-_SCRIPTS = {
-    "ar": "\u0600-\u06ff",
-    "hi": "\u0900-\u097f",
-    "ja": KANA,
-    "ko": "\uac00-\ud7a3",
-    "ru": "\u0400-\u04ff",
-    "th": "\u0e00-\u0e7f",
-    "zh": HAN,
+# What many sentences of a language have, and few of any language that it is likely to be paired with.
+_MARKS = {
+    "ar": "[\u0600-\u06ff]",
+    "en": r"(?i)\b(the|and|you|that|with|this)\b",
+    "hi": "[\u0900-\u097f]",
+    "ja": f"[{KANA}]",
+    "ko": "[\uac00-\ud7a3]",
+    "ru": "[\u0400-\u04ff]",
+    "th": "[\u0e00-\u0e7f]",
+    "vi": "[ơư\u1ea0-\u1ef9]",
+    "zh": f"[{HAN}]",
 }
 _DETACHED_STOP = re.compile(r" [.,。，](?= |$)")
 _ATTACHED_STOP = re.compile(r"\w(?:[.,](?= |$)|[。，])")
@@ -55,11 +58,11 @@ def tags_for(language: str, tags: Sequence[str]) -> list[str]:
 
 
 def check_direction(sources: Sequence[str], targets: Sequence[str], data: DataSettings, path: Path) -> None:
-    """Refuse a corpus in which one language's own script is on the other side only."""
+    """Refuse a corpus in which one language's own script, or English's commonest words, are on the other side only."""
     for language, own, other in ((data.source, sources, targets), (data.target, targets, sources)):
-        if script := _SCRIPTS.get(language_of(language)):
-            here, there = (sum(map(bool, map(re.compile(f"[{script}]").search, side))) for side in (own, other))
-            if here * 20 < there and there * 2 > len(other):
+        if mark := _MARKS.get(language_of(language)):
+            here, there = (sum(map(bool, map(re.compile(mark).search, side))) for side in (own, other))
+            if here * 20 < there and there > max(2, len(other) / 4):
                 problem = f"the {language} text is on the wrong side; swap data.columns, or the two files"
                 raise InputError(problem, path)
 

@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from semnmt_core.corpus.cache import file_digest, key_of, stage, write_table
 from semnmt_core.corpus.chunks import CHUNK_ROWS
+from semnmt_core.corpus.files import CorpusFiles
 from semnmt_core.corpus.formats import read_rows
 from semnmt_core.corpus.languages import check_direction
-from semnmt_core.corpus.layout import CorpusFiles
 from semnmt_core.corpus.sentences import MAX_SENTENCE_WORDS, clean, count_words, fingerprint
 from semnmt_core.corpus.settings import DataSettings
 from semnmt_core.errors import InputError
@@ -37,7 +37,7 @@ class Part:
     @classmethod
     def read(cls, files: CorpusFiles, data: DataSettings) -> "Part":
         digests = tuple(map(cls.digest, files.paths))
-        key = key_of(digests, files.formats, data.model_dump(include=_READING_SETTINGS))
+        key = key_of(digests, files.formats, files.tagged, data.model_dump(include=_READING_SETTINGS))
         schema = pa.schema([*SENTENCES, *MEASURES])
         folder = stage("rows", key, lambda new: write_table(new / "table.arrow", schema, _chunks(files, data, schema)))
         return cls(files, digests, data.encoding, key, folder / "table.arrow")
@@ -61,15 +61,18 @@ def check_length(words: np.ndarray, name: Path | str, rows: np.ndarray | None = 
 
 def _chunks(files: CorpusFiles, data: DataSettings, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
     rows = read_rows(files, data)
-    first = True
+    first, has_source, has_target = True, False, False
     while chunk := list(islice(rows, CHUNK_ROWS)):
         sources = [clean(row[0]) for row in chunk]
         targets = [clean(row[1]) for row in chunk]
         if first:
             check_direction(sources, targets, data, files.paths[0])
             first = False
+        has_source, has_target = has_source or any(sources), has_target or any(targets)
         alternatives = [[clean(text) for text in row[2:]] for row in chunk]
         measures = [[*map(count_words, sources)], [*map(count_words, targets)], [*map(fingerprint, sources)]]
         yield pa.record_batch([sources, targets, alternatives, *measures], schema=schema)
-    if first:
-        raise InputError("holds no sentences", files.paths[0])
+    if not has_source:
+        raise InputError(f"holds no {data.source} sentences", files.file_of("source"))
+    if not has_target:
+        raise InputError(f"holds no {data.target} sentences", files.file_of("target"))

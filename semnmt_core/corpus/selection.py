@@ -62,7 +62,7 @@ def _hold_out(
     order = random.permutation(len(sentences))
     # A stock phrase with hundreds of rows would swamp a split, so such sentences come last.
     order = order[np.argsort(counts[order] > max(1, size // 20), kind="stable")]
-    held = {}
+    held: dict[str, np.ndarray] = {}
     for name in names:
         take = max(1, int(np.searchsorted(counts[order].cumsum(), size, side="right")))
         take = min(take, len(order) - len(names) + len(held))

@@ -52,7 +52,7 @@ def fingerprint(sentence: str) -> int:
 
 def same_wording(one: str, other: str) -> bool:
     """Whether two sentences have the same letters and digits, whatever their tokenisation, case and escapes."""
-    return one == other or _wording(one) == _wording(other)
+    return one.replace(" ", "") == other.replace(" ", "") or _wording(one) == _wording(other)
 
 
 def _wording(text: str) -> str:

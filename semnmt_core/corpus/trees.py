@@ -61,8 +61,8 @@ def _tree(rows: list[tuple[int, list[str]]], sentence: str | None, path: Path, s
         heads.append(int(head) - 1)
         if len(words) > covered:
             surface.append(word)
-    if problem := tree_fault(heads):
-        raise InputError(f"not a tree: {problem}", path, start)
+    if fault := tree_fault(heads):
+        raise InputError(f"not a tree: {fault}", path, start)
     return Record(
         start, sentence or " ".join(surface), {"words": words, "tags": tags, "labels": labels, "heads": heads}
     )

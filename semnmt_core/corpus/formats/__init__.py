@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from semnmt_core.corpus.files import CorpusFiles
 from semnmt_core.corpus.formats.delimited import read_csv, read_tsv
 from semnmt_core.corpus.formats.markup import read_xml
 from semnmt_core.corpus.formats.pairs import read_pair
 from semnmt_core.corpus.formats.records import read_json_lines, read_parquet
 from semnmt_core.corpus.formats.segments import SEGMENTED, read_segments
-from semnmt_core.corpus.layout import CorpusFiles
 from semnmt_core.corpus.settings import DataSettings
 from semnmt_core.errors import InputError
 
@@ -32,7 +32,7 @@ def read_rows(files: CorpusFiles, data: DataSettings) -> Iterator[Sequence[str]]
     if len(files.paths) > 1:
         if SEGMENTED.issuperset(files.formats):
             return read_segments(files.paths, data.encoding)
-        return read_pair(files.paths, files.formats, data.encoding)
+        return read_pair(files, data.encoding)
     if files.formats[0] not in TABLES:
         endings = ", ".join(f".{ending}" for ending in TABLES)
         problem = f"is neither one of a .{data.source} and .{data.target} pair, nor a table ({endings})"

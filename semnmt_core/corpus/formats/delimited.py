@@ -90,21 +90,20 @@ def _find_delimiter(path: Path, data: DataSettings) -> str:
 
 def _is_quoted(path: Path, data: DataSettings) -> bool:
     """Whether a TSV file's quotation marks are all of the kind that a spreadsheet or a CSV writer adds."""
-    doubled, bare, needless = False, False, False
+    doubled, all_text, just_commas = False, True, True
     for line in read_lines(path, data.encoding):
-        if '"' not in line:
-            bare = bare or "\t" in line.strip()
-            continue
         for cell in line.split("\t"):
             if '"' not in cell:
-                continue
-            if not _QUOTED_CELL.fullmatch(cell):
-                # One quote that opens the cell, and doubled ones after it: the cell goes on past a line break.
+                all_text = all_text and not any(map(str.isalpha, cell))
+                just_commas = just_commas and "," not in cell
+            elif _QUOTED_CELL.fullmatch(cell):
+                doubled = doubled or '""' in cell[1:-1]
+                just_commas = just_commas and "," in cell
+            else:
+                # A quote that opens a cell and is not closed: the cell goes on past a line break, or it is text.
                 return doubled and bool(_QUOTED_CELL.fullmatch(cell + '"'))
-            doubled = doubled or '""' in cell[1:-1]
-            needless = needless or "," not in cell
-    # Excel quotes cells with commas or quotes, and other writers quote all text. Any other pattern is dialogue.
-    return doubled or not (bare and needless)
+    # Excel quotes the cells with commas or quotes, and other writers quote all text. Any other pattern is dialogue.
+    return doubled or all_text or just_commas
 
 
 def _named_row(sample: list[Row], data: DataSettings) -> int | None:

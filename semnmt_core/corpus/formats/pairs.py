@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
+from semnmt_core.corpus.files import CorpusFiles
 from semnmt_core.corpus.formats.segments import SEGMENTED
 from semnmt_core.corpus.lines import read_lines
 from semnmt_core.corpus.trees import CONLLU
@@ -19,16 +20,17 @@ _TALK_METADATA = re.compile(
 )
 
 
-def read_pair(paths: Sequence[Path], formats: Sequence[str], encoding: str) -> Iterator[Sequence[str]]:
+def read_pair(files: CorpusFiles, encoding: str) -> Iterator[Sequence[str]]:
     """Row i is sentence i of every file.
 
     Blank lines at the end are no rows. They stand for a blank side only in files with equal numbers of lines, and
     only if they are not making up for lines lost further up.
     """
+    paths = files.paths
     lines, filled = [0] * len(paths), [0] * len(paths)
 
     def counted(index: int) -> Iterator[str]:
-        for sentence in _sentences(paths[index], formats[index], encoding):
+        for sentence in _sentences(paths[index], files.formats[index], files.tagged, encoding):
             lines[index] += 1
             if sentence:
                 filled[index] = lines[index]
@@ -64,7 +66,7 @@ def _shifted(lengths: list[tuple[int, int]], gap: int) -> bool:
     return moved > max(0.6, unmoved + 0.3)
 
 
-def _sentences(path: Path, kind: str, encoding: str) -> Iterator[str]:
+def _sentences(path: Path, kind: str, tagged: bool, encoding: str) -> Iterator[str]:
     if kind in SEGMENTED:
         raise InputError("is XML or SGM, so the files beside it must be too", path)
     if kind == "conllu":
@@ -73,5 +75,5 @@ def _sentences(path: Path, kind: str, encoding: str) -> Iterator[str]:
     for number, line in enumerate(read_lines(path, encoding, keep_blank_end=True), 1):
         if number == 1 and _MARKUP.match(line):
             raise InputError("holds markup, not a sentence a line; end its name with .xml, .sgm or .tmx", path)
-        if not (kind == "tags" and _TALK_METADATA.match(line)):
+        if not (tagged and _TALK_METADATA.match(line)):
             yield line

@@ -62,7 +62,7 @@ def read_parquet(path: Path, data: DataSettings) -> Iterator[Sequence[str]]:
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    fields = {}
+    fields: dict[str, Any] = {}
     for name, value in record.items():
         fields |= _flat(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
     return fields
