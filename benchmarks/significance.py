@@ -64,7 +64,8 @@ def significant_shares(world: World, draws: int = 10_000, resamples: int = RESAM
 
 def main() -> None:
     worlds = [World(), World(gain=1), World(luck=0), World(gain=1, luck=0), World(luck=1), World(gain=1, luck=1)]
-    worlds += [World(seed_deviation=1, luck=0.1), World(test_error=0), World(seeds=2), World(seeds=5)]
+    worlds += [World(seed_deviation=0.6, luck=0), World(seed_deviation=1, luck=0.1)]
+    worlds += [World(test_error=0), World(seeds=2), World(seeds=5)]
     print("| Gain | Seed deviation | Luck | Test-set error | Seeds | Verdict | Single-run bootstrap |")
     print("|---|---|---|---|---|---|---|")
     for world in worlds:

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 from sacrebleu.metrics import BLEU, CHRF
 
 from semnmt_core.errors import InputError
+from semnmt_core.metrics.bleu import sentence_statistics
 from semnmt_core.metrics.languages import EXTRAS, STEMMERS, TOKENISERS, base_language
 from semnmt_core.metrics.ter import FastTER
 
@@ -68,13 +71,17 @@ class Scorer:
         """[systems, sentences, 10]: the counts that `corpus_bleu` takes, once summed over sentences."""
         for hypotheses in systems:
             _check(hypotheses, references)
-        bleu = BLEU(tokenize=self._tokeniser, force=True, references=references)
-        return np.array([bleu._extract_corpus_statistics(lines, None) for lines in systems], dtype=np.int64)
+        tokenise = self._bleu.tokenizer
+        if self._tokeniser != "13a":
+            return sentence_statistics(systems, references, lambda line: tokenise(line.rstrip()).split())
+        # None of its rules looks past a space, so each distinct word need be cut only once.
+        cut = cache(lambda word: tokenise(word).split())
+        return sentence_statistics(systems, references, lambda line: chain.from_iterable(map(cut, line.split())))
 
     def sentence_scores(self, hypotheses: Sequence[str], references: Streams, metric: str = "chrf") -> list[float]:
         """Each sentence's own `chrf` or `bleu`."""
         _check(hypotheses, references)
-        measure = {"chrf": CHRF, "bleu": lambda: BLEU(tokenize=self._tokeniser, effective_order=True)}[metric]()
+        measure = BLEU(tokenize=self._tokeniser, effective_order=True) if metric == "bleu" else self._sacrebleu[metric]
         rows = zip(hypotheses, *references, strict=True)
         return [measure.sentence_score(hypothesis, lines).score for hypothesis, *lines in rows]
 

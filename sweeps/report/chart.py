@@ -45,7 +45,7 @@ class Axis:
             low, high = low / margin, high * margin
             powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
             digits = (1, 2, 5) if high / low < 100 else (1,)
-            ticks = [digit * 10.0**power for power in powers for digit in digits]
+            ticks = [digit * 10.0**power for power in powers for digit in digits][:: math.ceil(len(powers) / 7)]
         else:
             margin = 0.05 * (high - low) if high - low > 1e-9 else 0.1 * abs(high) or 1
             low, high = low - margin, high + margin

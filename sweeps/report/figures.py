@@ -72,14 +72,15 @@ def setting_charts(evidence: Evidence, group: str | None) -> Iterator[Chart]:
         yield Chart(key, key, "dev BLEU", series, categories, log=not categories and _spans_scales(values))
 
 
-def cost_charts(evidence: Evidence, group: str | None) -> Iterator[Chart]:
+def cost_and_length_charts(evidence: Evidence, group: str | None) -> Iterator[Chart]:
     yield from _cost(evidence.results, group, "Model size", "parameters", lambda trial: trial.parameters)
     yield from _cost(
         evidence.results, group, "Decoding speed", "sentences a second", lambda trial: trial.sentences_per_second
     )
+    yield from _lengths(evidence, group)
 
 
-def length_charts(evidence: Evidence, group: str | None) -> Iterator[Chart]:
+def _lengths(evidence: Evidence, group: str | None) -> Iterator[Chart]:
     """The mean over seeds of the BLEU of each fifth of a split, by source length."""
     systems = {colour: evidence.systems[arm.name, group] for colour, arm in enumerate(evidence.results.arms)}
     systems = {colour: system for colour, system in systems.items() if system.confirmed}

@@ -12,14 +12,13 @@ from sweeps.report.table import Table
 from sweeps.verdict.verdict import Verdict
 from sweeps.verdict.wording import sentence
 
-COLOURS = ("#64748b", "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#7c3aed", "#8c6d31", "#111827")
+COLOURS = ("#969696", "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#7c3aed", "#8c6d31", "#111827")
 """Grey for the baseline, then Okabe and Ito's colours, which colour-blind readers can tell apart."""
 
 _FIGURES = {
     "curves": figures.learning_curves,
     "settings": figures.setting_charts,
-    "costs": figures.cost_charts,
-    "lengths": figures.length_charts,
+    "costs": figures.cost_and_length_charts,
 }
 
 

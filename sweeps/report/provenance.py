@@ -4,9 +4,9 @@ from collections import Counter
 
 from sweeps.report.table import Column, Table
 from sweeps.report.tables import COUNT, METRICS, describe
-from sweeps.results import Results
+from sweeps.results import Results, State
 
-STATES = ("complete", "stopped", "failed", "running", "paused")
+STATES: tuple[State, ...] = ("complete", "stopped", "failed", "running", "paused")
 
 
 def trials_table(results: Results) -> Table:

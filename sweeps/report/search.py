@@ -41,8 +41,8 @@ def variants_table(results: Results) -> Table:
     """Dev scores for each combination of an arm's own choices, such as aggregator and direction."""
     rows = []
     for group, arm, trials in _searches(results):
-        own = [key for key in _keys(results, arm) if arm is results.arms[0] or key not in results.arms[0].searched]
-        choices = [key for key in own if any(isinstance(trial.values.get(key), str) for trial in trials)]
+        choices = [key for key in _keys(results, arm) if any(isinstance(one.values.get(key), str) for one in trials)]
+        choices = [key for key in choices if key not in results.arms[0].searched] or choices
         for alike in _by_values(trials, choices) if choices else ():
             values = {key: alike[0].values[key] for key in choices if key in alike[0].values}
             rows.append([group, arm.name, describe(values), *_summary(alike)])
@@ -53,7 +53,7 @@ def variants_table(results: Results) -> Table:
 def importance_table(results: Results) -> Table:
     rows = []
     for group, arm, trials in _searches(results):
-        found = []
+        found: list[list[Any]] = []
         for key in _keys(results, arm):
             having = [trial for trial in trials if key in trial.values]
             share = importance([trial.values[key] for trial in having], [dev_bleu(trial) for trial in having])

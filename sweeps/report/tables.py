@@ -98,7 +98,7 @@ def value_text(value: Any) -> str:
     """A setting's value as a spec would give it."""
     if value is None or isinstance(value, bool):
         return {None: "null", True: "true", False: "false"}[value]
-    return f"{value:.3g}" if isinstance(value, float) else str(value)
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 def _labelled(caption: str, results: Results) -> str:

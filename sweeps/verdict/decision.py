@@ -10,7 +10,8 @@ from sweeps.verdict.difference import Difference
 Outcome = Literal["better", "worse", "equivalent", "inconclusive"]
 Obstacle = Literal["seeds", "test_set", "untrained", "too_few_seeds", "too_few_sentences"]
 
-MOST_SEEDS = 1000
+MOST_SEEDS = 1_000_000
+"""Stands for any number."""
 UNTRAINED_BLEU = 1.0
 """Two systems below this agree only in that neither can translate."""
 

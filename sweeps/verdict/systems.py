@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
+from sweeps.planner.ranking import ranked
 from sweeps.results import Results, Trial
 
 
@@ -14,7 +15,7 @@ class System:
     arm: str
     group: str | None
     runs: Sequence[Trial]
-    """The confirmation trials that have scores or, while there are none, the search trial with the best dev BLEU."""
+    """The confirmation trials that have scores or, while there are none, the best search trial."""
     confirmed: bool
     failed: int
     """Confirmation trials that failed."""
@@ -39,8 +40,7 @@ def find_systems(results: Results) -> dict[tuple[str, str | None], System]:
         for arm in results.arms:
             planned = results.confirmed.get((arm.name, group), ())
             runs = [run for run in planned if run.state != "failed" and run.scores.keys() >= results.splits.keys()]
-            runs = [run for run in runs if run.scores]
-            best = sorted(searched(results, arm.name, group), key=dev_bleu, reverse=True)[:1]
+            best = ranked(searched(results, arm.name, group), results.objective)[:1]
             failed = sum(run.state == "failed" for run in planned)
             systems[arm.name, group] = System(arm.name, group, runs or best, bool(runs), failed)
     return systems

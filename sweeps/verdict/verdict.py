@@ -21,8 +21,10 @@ class Verdict:
     @property
     def sentences(self) -> list[str]:
         """The headline, each comparison, then the caveats. They hold users' text, so print them without markup."""
-        each = [sentence(finding, self.evidence.results) for finding in self.findings]
-        return list(dict.fromkeys([self.headline, *each, *self.caveats]))
+        results = self.evidence.results
+        repeated = self.findings and self.headline == sentence(self.findings[0], results, brief=True)
+        each = [sentence(finding, results) for finding in self.findings]
+        return [*([] if repeated else [self.headline]), *each, *self.caveats]
 
     def as_json(self) -> dict[str, Any]:
         results = self.evidence.results

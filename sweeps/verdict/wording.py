@@ -23,7 +23,7 @@ def headline(evidence: Evidence, findings: Sequence[Finding]) -> str:
     results = evidence.results
     main = [finding for finding in findings if not finding.control] or findings
     if len(main) == 1:
-        return sentence(main[0], results)
+        return sentence(main[0], results, brief=True)
     if main:
         outcomes = Counter(finding.decision.outcome for finding in main)
         tally = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
@@ -43,17 +43,18 @@ def headline(evidence: Evidence, findings: Sequence[Finding]) -> str:
     split = evidence.splits[0] if best.confirmed else "dev"
     mean, deviation = best.spread(split, "bleu") or (0.0, None)
     if not best.confirmed:
-        return f"{reason}. The best search trial, in {best.label}, scores {mean:.2f} BLEU on dev."
+        return f"{reason}. The best search trial of {best.label} scores {mean:.2f} BLEU on dev."
     spread = "with one seed" if deviation is None else f"(± {deviation:.2f} over {len(best.runs)} seeds)"
     return f"{reason}. {best.label} scores {mean:.2f} BLEU on {split} {spread}."
 
 
-def sentence(finding: Finding, results: Results) -> str:
+def sentence(finding: Finding, results: Results, brief: bool = False) -> str:
+    """One comparison; without its interval and p-value if `brief`."""
     comparison, decision = finding.comparison, finding.decision
     arm, against = comparison.arm, comparison.against
     where = f"On {finding.split}" + (f" with {results.compare_by} {comparison.group}" if comparison.group else "")
     support = ""
-    if decision.interval and decision.p_value is not None and decision.confidence:
+    if not brief and decision.interval and decision.p_value is not None and decision.confidence:
         low, high = decision.interval
         p_value = "p < 0.001" if decision.p_value < 0.001 else f"p = {decision.p_value:.3f}"
         support = f" ({100 * decision.confidence:.4g}% interval {low:+.2f} to {high:+.2f}, {p_value})"
@@ -62,7 +63,11 @@ def sentence(finding: Finding, results: Results) -> str:
     measured = f"the difference is {finding.delta:+.2f} BLEU{support}"
     if decision.outcome == "equivalent":
         return f"{where}, {arm} is equivalent to {against} within {results.margin:g} BLEU: {measured}."
-    advice = _OBSTACLES.get(str(decision.obstacle), f"About {decision.seeds_needed} seeds an arm would decide.")
+    if decision.seeds_needed:
+        count = f"about {decision.seeds_needed}" if decision.seeds_needed <= 100 else "over 100"
+        advice = f"If that held, {count} seeds an arm would decide."
+    else:
+        advice = _OBSTACLES[str(decision.obstacle)]
     return f"{where}, {arm} against {against} is inconclusive: {measured}. {advice}"
 
 

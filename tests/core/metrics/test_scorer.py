@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sacrebleu.metrics import BLEU, CHRF, TER
 
@@ -109,6 +109,17 @@ def test_bleu_from_statistics_equals_sacrebleus(rows):
     own = BLEU().corpus_score
     assert corpus_bleu(statistics.sum(0)) == pytest.approx(own(hypotheses, references).score)
     np.testing.assert_allclose(corpus_bleu(statistics), [own([row[0]], [[row[1]], [row[2]]]).score for row in rows])
+
+
+messy = st.text("ab1我 .,-&;\u00a0", max_size=16)
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(["en", "zh"]), st.lists(st.tuples(messy, messy, messy, messy), min_size=1, max_size=3))
+def test_statistics_equal_sacrebleus_around_punctuation(language, rows):
+    streams = list(zip(*rows, strict=True))
+    expected = [BLEU(trg_lang=language)._extract_corpus_statistics(lines, streams[2:]) for lines in streams[:2]]
+    assert Scorer(language).bleu_statistics(streams[:2], streams[2:]).tolist() == expected
 
 
 @pytest.mark.parametrize(("name", "metric"), [("chrf", CHRF()), ("bleu", BLEU(effective_order=True))])

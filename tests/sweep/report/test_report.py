@@ -55,7 +55,7 @@ def test_a_finished_sweep_opens_with_its_verdict_and_misses_nothing(tmp_path):
     assert found["significant"] and 0 < found["interval"][0] < found["delta_bleu"] < found["interval"][1]
     assert found["single_run"]["delta_bleu"] == pytest.approx(bleu["amr"][0] - bleu["baseline"][0])
     assert verdict.sentences[0].startswith("On test, amr is better than baseline by")
-    assert page.text.index(verdict.sentences[0]) < page.text.index("Results")
+    assert page.text.index(verdict.headline) < page.text.index("Results")
     assert "Missing" not in page.text and page.tags.count("figure") == 9
     for expected in ("synthetic", "ab" * 32, "tok:13a", "3.11.0", "0.975", "(g / w"):
         assert expected in page.text
@@ -118,7 +118,7 @@ def test_an_unfinished_sweep_marks_what_is_missing(tmp_path):
     ("arms", "shape", "opening"),
     [
         (ARMS, {"seeds": 0, "search": 0}, "No verdict: no trial has a score."),
-        (ARMS, {"seeds": 0, "search": 1}, "No verdict, since confirm.seeds is 0. The best search trial, in amr,"),
+        (ARMS, {"seeds": 0, "search": 1}, "No verdict, since confirm.seeds is 0. The best search trial of amr"),
         ({"only": 0.2}, {"search": 1}, "With one arm there is nothing to compare. only scores"),
     ],
 )
@@ -164,7 +164,7 @@ def test_importance_finds_the_setting_that_decides_the_score(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("values", "log"), [([0.0], False), ([41.2, 41.3], False), ([1, 2, 8], True), ([3e-4, 1e-2], True), ([150], False)]
+    ("values", "log"), [([0.0], False), ([41.2, 41.3], False), ([1, 2, 8], True), ([1e-12, 1e-2], True), ([150], False)]
 )
 def test_an_axis_holds_its_values_and_has_distinct_ticks(values, log):
     axis = Axis.covering(values, 0, 100, log)

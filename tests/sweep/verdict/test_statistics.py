@@ -73,6 +73,7 @@ def test_seeds_needed_is_the_fewest_that_would_decide():
 def test_no_number_of_seeds_makes_up_for_a_small_test_set():
     found = decision(0.4, test_error=1)
     assert (found.obstacle, found.seeds_needed) == ("test_set", None)
+    assert decision(0.4, seed_deviation=10, test_error=0.1).obstacle == "seeds"
 
 
 def test_without_variance_a_difference_is_certain_and_untrained_systems_are_not_equivalent():
