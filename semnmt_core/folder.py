@@ -31,10 +31,14 @@ FORMAT_VERSION = 1
 _MANIFEST, _WEIGHTS, _SUBWORDS, _TABLES = "model.json", "model.safetensors", "subwords.model", "tables"
 
 
+def _is_model(folder: Path) -> bool:
+    return (folder / _MANIFEST).is_file() and (folder / _SUBWORDS).is_file()
+
+
 def save(folder: Path, pipeline: Pipeline, weights: Mapping[str, Tensor], facts: Mapping[str, Any]) -> None:
     """Write a model folder, or replace one whole. A folder that holds anything else is refused."""
     folder = folder.resolve()
-    if folder.exists() and not (folder.is_dir() and ((folder / _MANIFEST).exists() or not any(folder.iterdir()))):
+    if folder.exists() and not (folder.is_dir() and (_is_model(folder) or not any(folder.iterdir()))):
         raise InputError("already exists, and is not a model folder", folder)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:

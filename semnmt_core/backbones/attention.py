@@ -7,6 +7,9 @@ from torch.nn import functional as F
 from semnmt_core.backbones.layers import linear
 from semnmt_core.backbones.state import State
 
+# At sentence lengths two batched products beat the CPU's fused kernel: twice over in float32, far more in bfloat16.
+_LONGEST_UNFUSED = 256
+
 
 class Attention(nn.Module):
     """`forward(query [B, T, D], keys, values, bias [B, 1, M])` gives [B, T, D]. The bias is -inf on padding."""
@@ -27,11 +30,12 @@ class MultiHeadAttention(Attention):
         self.out = linear(width, width)
 
     def project(self, states: Tensor) -> tuple[Tensor, Tensor]:
-        keys, values = self.key_value(states).unflatten(2, (2, self.heads, -1)).unbind(2)
+        keys, values = split_heads(self.key_value(states), 2, self.heads)
         return keys, values
 
     def forward(self, query: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-        return self.out(attend(self.query(query).unflatten(2, (self.heads, -1)), keys, values, bias))
+        (query,) = split_heads(self.query(query), 1, self.heads)
+        return self.out(attend(query, keys, values, bias[:, None]))
 
 
 class AdditiveAttention(Attention):
@@ -78,11 +82,17 @@ class SelfAttention(nn.Module):
 
     def forward(self, x: Tensor, mask: Tensor | None, state: State) -> Tensor:
         """`mask` [B, T] marks the real tokens in an encoder, and is None in a decoder."""
-        query, keys, values = self.query_key_value(x).unflatten(2, (3, self.heads, -1)).unbind(2)
+        query, keys, values = split_heads(self.query_key_value(x), 3, self.heads)
         if mask is not None:
-            return self.out(attend(query, keys, values, padding_bias(mask, query.dtype)))
-        keys, values = state.extend((self, "keys"), keys), state.extend((self, "values"), values)
-        return self.out(attend(query, keys, values, causal=state.step == 0))
+            return self.out(attend(query, keys, values, padding_bias(mask, query.dtype)[:, None]))
+        keys, values = state.extend((self, "keys"), keys, dim=2), state.extend((self, "values"), values, dim=2)
+        return self.out(attend(query, keys, values, None))
+
+
+def split_heads(x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
+    """`x` [B, T, parts * H * C] as `parts` tensors [B, H, T, C]."""
+    x = x.unflatten(2, (parts, heads, -1)).permute(2, 0, 3, 1, 4)
+    return (x.contiguous() if x.is_cpu else x).unbind(0)
 
 
 def padding_bias(mask: Tensor, dtype: torch.dtype) -> Tensor:
@@ -95,8 +105,18 @@ def dot_attention(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> 
     return torch.baddbmm(bias, query, keys.mT, alpha=query.size(2) ** -0.5).softmax(2) @ values
 
 
-def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None = None, causal: bool = False) -> Tensor:
-    """Fused attention of `query` [B, T, H, C] over `keys` and `values` [B, M, H, C]; gives [B, T, H * C]."""
-    heads_first = (tensor.transpose(1, 2) for tensor in (query, keys, values))
-    mask = None if bias is None else bias[:, None]
-    return F.scaled_dot_product_attention(*heads_first, attn_mask=mask, is_causal=causal).transpose(1, 2).flatten(2)
+def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None) -> Tensor:
+    """`query` [B, H, T, C] over `keys` and `values` [B, H, M, C] gives [B, T, H * C].
+
+    With no `bias` it is causal: the queries are either all of the positions or the last.
+    """
+    length = query.size(2)
+    causal = bias is None and length > 1
+    if query.is_cpu and length <= _LONGEST_UNFUSED:
+        scores = (query @ keys.mT).mul_(query.size(3) ** -0.5)
+        if causal:
+            bias = query.new_full((length, length), -torch.inf).triu_(1)
+        mixed = (scores if bias is None else scores + bias).softmax(3) @ values
+    else:
+        mixed = F.scaled_dot_product_attention(query, keys, values, attn_mask=bias, is_causal=causal)
+    return mixed.transpose(1, 2).flatten(2)

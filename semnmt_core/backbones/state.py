@@ -34,11 +34,12 @@ class State:
     per_sentence: dict[Hashable, tuple[Tensor, ...]] = field(default_factory=dict)
     per_hypothesis: dict[Hashable, tuple[Tensor, ...]] = field(default_factory=dict)
 
-    def extend(self, owner: Hashable, x: Tensor, keep: int | None = None) -> Tensor:
-        """`x` [N, T, ...] after the steps that `owner` gave before, of which the last `keep` are remembered."""
+    def extend(self, owner: Hashable, x: Tensor, keep: int | None = None, dim: int = 1) -> Tensor:
+        """`x` after the steps that `owner` gave before, along `dim`. The last `keep` steps are remembered."""
         if owner in self.per_hypothesis:
-            x = torch.cat([*self.per_hypothesis[owner], x], dim=1)
-        self.per_hypothesis[owner] = (x if keep is None else x[:, max(x.size(1) - keep, 0) :],)
+            x = torch.cat([*self.per_hypothesis[owner], x], dim)
+        forgotten = 0 if keep is None else max(x.size(dim) - keep, 0)
+        self.per_hypothesis[owner] = (x.narrow(dim, forgotten, x.size(dim) - forgotten),)
         return x
 
     def select(self, hypotheses: Tensor, sentences: Tensor | None = None) -> None:

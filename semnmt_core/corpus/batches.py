@@ -14,6 +14,9 @@ Features = dict[str, Tensor]
 Collator = Callable[[np.ndarray, int], Features]
 """Takes the rows of a batch, and the width of its source matrix."""
 
+# Matrix kernels are compiled for each new shape, so batches keep to fewer shapes.
+_ROW_MULTIPLE = 8
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -90,6 +93,8 @@ def cut(order: np.ndarray, lengths: np.ndarray, tokens: int) -> Iterator[np.ndar
     while start < len(order):
         widths = np.maximum.accumulate(lengths[start : start + tokens // lengths[start]])
         count = max(int(np.count_nonzero(widths * np.arange(1, len(widths) + 1) <= tokens)), 1)
+        if count > 2 * _ROW_MULTIPLE and start + count < len(order):
+            count -= count % _ROW_MULTIPLE
         yield order[start : start + count]
         start += count
 

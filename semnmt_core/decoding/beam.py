@@ -36,10 +36,10 @@ def beam_search(model: Model, batch: Batch, limits: Tensor, beam: int, length_pe
         log_probabilities[:, END] = -torch.inf
         scores, parents, words = _best_extensions(scores, log_probabilities, beam)
 
-        # A hypothesis ends if ending is among the `beam` best moves, or if it has no room left.
+        # A hypothesis ends if ending is among the `beam` best moves and it is not empty, or if it has no room left.
         full = limits <= step
         rivals = torch.cat([scores, end_scores], dim=1).topk(scores.size(1)).values[:, -1:]
-        ending = (end_scores >= rivals) | full[:, None]
+        ending = ((end_scores >= rivals) & (step > 0)) | full[:, None]
         penalty = (step + 1) ** length_penalty
         top_scores, top = (end_scores / penalty).masked_fill(~ending, -torch.inf).max(1)
         first_rows = torch.arange(count, device=device) * open_

@@ -36,7 +36,7 @@ class Progress:
     def count_validation(self, number: int) -> None:
         """Let the latest metrics count towards early stopping and the choice of weights."""
         self.validations = number
-        improved = self.latest_is_best or self.latest["dev_loss"] < self.lowest_loss
+        improved = self._rank() > self.best_rank or self.latest["dev_loss"] < self.lowest_loss
         self.stale = 0 if improved else self.stale + 1
         self.lowest_loss = min(self.lowest_loss, self.latest["dev_loss"])
         self.best_rank = max(self.best_rank, self._rank())

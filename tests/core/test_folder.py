@@ -1,0 +1,58 @@
+import json
+import shutil
+
+import pytest
+
+from semnmt_core import InputError, load
+from tests.core.toys import tiny, trained, write_graph_task
+
+
+@pytest.fixture(scope="module")
+def trainer(tmp_path_factory):
+    task = write_graph_task(tmp_path_factory.mktemp("task"))
+    return trained(tiny(data__dir=str(task), train__max_updates=30, train__lr=0.03, decode__length_slack=2))
+
+
+@pytest.fixture
+def folder(trainer, tmp_path):
+    trainer.export(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def test_one_line_out_for_each_line_in_with_no_corpus_or_cache(trainer, folder, tmp_path, monkeypatch):
+    shutil.rmtree(trainer.corpus.settings.data.dir)
+    monkeypatch.setenv("SEMNMT_CACHE", str(tmp_path / "cache"))
+    lines = load(folder).translate(["ab cd ef", "", "  ", "gh\u2028ij 猫"])
+    assert [bool(line) for line in lines] == [True, False, False, True]
+    assert lines[0].startswith("con ")
+    assert load(folder).translate([]) == []
+    assert not (tmp_path / "cache").exists()
+
+
+def test_saving_again_keeps_the_users_own_files(trainer, folder):
+    (folder / "notes.txt").write_text("mine")
+    trainer.export(folder)
+    assert (folder / "notes.txt").read_text() == "mine"
+    assert [path.name for path in folder.parent.iterdir()] == ["model"]
+
+
+@pytest.mark.parametrize("name", ["thesis.tex", "model.json"])
+def test_another_kind_of_folder_is_not_replaced(trainer, tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    with pytest.raises(InputError, match="not a model folder"):
+        trainer.export(tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["{}"]
+
+
+def test_a_later_format_is_refused(folder):
+    manifest = json.loads((folder / "model.json").read_text())
+    (folder / "model.json").write_text(json.dumps(manifest | {"format_version": 99}))
+    with pytest.raises(InputError, match="later semnmt"):
+        load(folder)
+
+
+@pytest.mark.parametrize("name", ["model.json", "model.safetensors", "subwords.model"])
+def test_a_truncated_file_is_named(folder, name):
+    (folder / name).write_bytes((folder / name).read_bytes()[:50])
+    with pytest.raises(InputError, match="damaged"):
+        load(folder)
