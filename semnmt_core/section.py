@@ -113,7 +113,7 @@ class Section(BaseModel):
 
 @cache
 def _fields(section: type[Section]) -> dict[str, FieldInfo]:
-    fields = {}
+    fields: dict[str, FieldInfo] = {}
     for name, field in section.model_fields.items():
         if isinstance(field.annotation, type) and issubclass(field.annotation, Section):
             fields |= {f"{name}.{key}": inner for key, inner in _fields(field.annotation).items()}

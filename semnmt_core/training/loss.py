@@ -46,7 +46,7 @@ class _SmoothedLoss(torch.autograd.Function):
         return (surprise * real).sum() + smoothing * (outputs * (weight.index_select(0, target) - mean)).sum()
 
     @staticmethod
-    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, Tensor, None, None]:  # type: ignore[override]
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, Tensor, None, None]:
         outputs_gradient, weight_gradient = ctx.saved_tensors
         return outputs_gradient * scale, weight_gradient * scale, None, None
 

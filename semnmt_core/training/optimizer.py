@@ -25,7 +25,7 @@ class Optimizer:
             first = torch.optim.SGD(groups, fused=True)
         else:
             first = torch.optim.AdamW(groups, betas=(0.9, settings.adam_beta2), eps=1e-9, fused=True)
-        self._scaled = [(first, 1.0)]
+        self._scaled: list[tuple[torch.optim.Optimizer, float]] = [(first, 1.0)]
         if hidden:
             self._scaled.append((Muon(hidden, settings.lr, settings.weight_decay, dtype), settings.muon_lr_scale))
 

@@ -164,7 +164,7 @@ class Trainer:
             self._kept = self._weights()
         self._progress.count_validation(self._validations_due())
         if 0 < self._settings.patience <= self._progress.stale:
-            self._schedule = self._schedule.decaying_from(self._position())
+            self._schedule = self._schedule.decaying_from(self._position() - _ROUNDING)
 
     def _position(self) -> float:
         return position(self._settings, self.updates, self._progress.seconds) + _ROUNDING

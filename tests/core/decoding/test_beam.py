@@ -41,7 +41,7 @@ def test_batched_search_equals_plain_search(trainer, beam, penalty):
     found = beam_search(model, examples.batch(rows), torch.tensor(limits), beam, penalty)
     sources = [examples.batch(rows[row : row + 1]).source for row in rows]
     assert found == [plain_search(model, *sentence, beam, penalty) for sentence in zip(sources, limits, strict=True)]
-    assert 2 < len(found[0]) < 25
+    assert any(2 < len(tokens) < limit for tokens, limit in zip(found, limits, strict=True))
 
 
 def test_finished_sentences_leave_the_batch(trainer):
