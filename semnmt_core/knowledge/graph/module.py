@@ -8,8 +8,14 @@ from semnmt_core.backbones.settings import ModelSettings
 from semnmt_core.backbones.state import Memory
 from semnmt_core.corpus.batches import Features
 from semnmt_core.knowledge.graph.encoder import Edges, InductiveEncoder
+from semnmt_core.knowledge.graph.recurrent import RecurrentEncoder
 from semnmt_core.knowledge.graph.settings import GraphSettings
 from semnmt_core.knowledge.module import SourceModule
+
+ENCODERS: dict[str, type[InductiveEncoder | RecurrentEncoder]] = {
+    "inductive": InductiveEncoder,
+    "grn": RecurrentEncoder,
+}
 
 
 class GraphModule(SourceModule):
@@ -26,7 +32,7 @@ class GraphModule(SourceModule):
         self.concepts = Embedding(concepts + 1, settings.width)
         self.labels = Embedding(labels + 1, settings.width)
         self.dropout = Dropout(model.dropout)
-        self.encoder = InductiveEncoder(settings)
+        self.encoder = ENCODERS[settings.encoder](settings)
         self.norm = norm(self.encoder.width)
         self.pool = linear(self.encoder.width, self.encoder.width) if settings.embedding == "pooling" else None
         self.memory_use = MemoryUse(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field, PositiveInt
 
 from semnmt_core.knowledge.settings import SourceSettings
+from semnmt_core.section import NameOrLocation
 
 if TYPE_CHECKING:
     from semnmt_core.settings import Settings
@@ -12,9 +13,17 @@ if TYPE_CHECKING:
 
 class GraphSettings(SourceSettings):
     source: Literal["none", "amr", "dependency"] = "none"
-    """Graphs come from `SPLIT.amr`, or from the trees in `SPLIT.LANG.conllu`."""
+    """AMR graphs come from `SPLIT.amr` and trees from `SPLIT.LANG.conllu`, or else from a parser."""
+    parser: NameOrLocation | None = None
+    """The folder of the amrlib model that parses a split with no `.amr` file; or `amrlib-parser`, to download the
+    published one (492 MB). If unset, the published one is used once `semnmt fetch amrlib-parser` has downloaded it."""
+    tree_parser: NameOrLocation | None = None
+    """The name or folder of the spaCy model that parses a split with no `.conllu` file. If unset, the source
+    language's small model."""
+    encoder: Literal["inductive", "grn"] = "inductive"
+    """The paper's encoder, or the graph recurrent network of Song et al."""
     aggregator: Literal["mean", "gcn", "max", "min", "average"] = "max"
-    """How a node sums up its neighbours. The last three are the pooling aggregator."""
+    """How a node sums up its neighbours (inductive). The last three are the pooling aggregator."""
     direction: Literal["forward", "backward", "both"] = "both"
     """A node hears from the nodes it points to, from those that point to it, or from both."""
     layers: int = Field(2, ge=1, le=100)

@@ -10,22 +10,30 @@ from semnmt_core.corpus.batches import Features
 from semnmt_core.corpus.ragged import Ragged
 from semnmt_core.corpus.split import Sidecar, Split
 from semnmt_core.corpus.subwords import Subwords
-from semnmt_core.corpus.trees import CONLLU
 from semnmt_core.errors import InputError
 from semnmt_core.knowledge.annotation import Annotator
 from semnmt_core.knowledge.graph.module import GraphModule
+from semnmt_core.knowledge.graph.parser import FAILED, TRUNCATED, parse_split
 from semnmt_core.knowledge.graph.settings import GraphSettings
 from semnmt_core.knowledge.source import Columns, Rows, Source, Tables
 from semnmt_core.knowledge.symbols import learn_symbols, number_symbols
+from semnmt_core.knowledge.trees import annotate_trees
+from semnmt_core.settings import Settings
 
 
 class GraphSource(Source[GraphSettings]):
+    def __init__(self, own: GraphSettings, settings: Settings) -> None:
+        super().__init__(own, settings)
+        self._split_by_has_file: dict[bool, str] = {}
+
     def annotate(self, split: Split, annotator: Annotator) -> Sidecar:
-        suffix, reader = (".amr", AMR) if self._amr else (f".{self.settings.data.source}.conllu", CONLLU)
-        sidecar = split.sidecar(suffix, reader)
-        if sidecar is None:
-            raise InputError(f"graph.source is {self.own.source}, but there is no {split.name}{suffix}")
-        return sidecar
+        language = self.settings.data.source
+        if not self._amr:
+            return annotate_trees(split, annotator, language, self.own.tree_parser)
+        given = split.sidecar(".amr", AMR)
+        if not (annotator.translating or self.own.parser):
+            self._refuse_mixture(split.name, given is not None)
+        return given or parse_split(split, annotator, language, self.own.parser)
 
     def encode_key(self) -> object:
         return self.own.source, self.own.senses, self.own.min_count
@@ -57,11 +65,15 @@ class GraphSource(Source[GraphSettings]):
 
     def coverage(self, rows: Rows, columns: Columns) -> dict[str, float]:
         nodes = columns["nodes"]
-        return {
+        measures = {
             "nodes a graph": len(nodes.values) / len(nodes),
             "edges a graph": len(columns["heads"].values) / len(nodes),
             "known concepts %": 100 * np.count_nonzero(nodes.values) / max(len(nodes.values), 1),
         }
+        if "flag" in rows.annotation.column_names:
+            flags = rows.annotation["flag"].to_pylist()
+            measures |= {f"{flag} parses": flags.count(flag) for flag in (FAILED, TRUNCATED)}
+        return measures
 
     def describe(self, rows: Rows, columns: Columns, row: int) -> str:
         nodes, labels = self._nodes(rows)[row].as_py(), rows.annotation["labels"][row].as_py()
@@ -70,7 +82,8 @@ class GraphSource(Source[GraphSettings]):
         edges = [
             f"{nodes[head]} :{label} {nodes[tail]}" for head, label, tail in zip(heads, labels, tails, strict=True)
         ]
-        return "; ".join(edges or nodes)
+        flag = rows.annotation["flag"][row].as_py() if "flag" in rows.annotation.column_names else ""
+        return f"({flag} parse) " * bool(flag) + "; ".join(edges or nodes)
 
     def collate(self, rows: Rows, columns: Columns, index: np.ndarray, width: int) -> Features:
         nodes, heads = columns["nodes"].take(index), columns["heads"].take(index)
@@ -103,6 +116,16 @@ class GraphSource(Source[GraphSettings]):
     @property
     def _amr(self) -> bool:
         return self.own.source == "amr"
+
+    def _refuse_mixture(self, split: str, has_file: bool) -> None:
+        """A forgotten file must not have a model trained on one annotator's graphs and scored on another's."""
+        splits = self._split_by_has_file
+        splits[has_file] = split
+        if len(splits) == 2:
+            raise InputError(
+                f"there is a {splits[True]}.amr, but no {splits[False]}.amr. Add it or, to parse only the splits "
+                "that have no file, set graph.parser"
+            )
 
     def _nodes(self, rows: Rows) -> pa.ChunkedArray:
         return rows.annotation["nodes" if self._amr else "words"]

@@ -5,6 +5,8 @@ import torch
 from semnmt_core import prepare
 from semnmt_core.corpus.demo import demo_folder
 from semnmt_core.knowledge.graph.encoder import Aggregator, Edges
+from semnmt_core.knowledge.graph.recurrent import RecurrentEncoder
+from semnmt_core.knowledge.graph.settings import GraphSettings
 from tests.core.contract import Contract
 from tests.core.toys import BACKBONES, dev_bleu, tiny, trained, write_graph_task
 
@@ -30,6 +32,33 @@ class TestDependenciesWithSuperNode(Contract):
 
     def annotation_files(self, corpus):
         return {".en.conllu": demo_folder() / "dev.en.conllu"}
+
+
+class TestRecurrent(TestAmr):
+    @pytest.fixture(scope="class")
+    @classmethod
+    def changes(cls):
+        return GRAPH | {"graph.encoder": "grn"}
+
+
+def test_the_recurrent_encoder_matches_a_worked_example():
+    encoder = RecurrentEncoder(GraphSettings.model_construct(width=1, layers=2, direction="backward"))
+    # The gates stay at sigmoid(0) = 1/2, and the content is tanh(edges + 2 * neighbours' states).
+    encoder.load_state_dict(
+        {
+            "edge.weight": torch.tensor([[1.0, 1]]),
+            "edge.bias": torch.zeros(1),
+            "from_edges.weight": torch.tensor([[0.0], [0], [0], [1]]),
+            "from_edges.bias": torch.zeros(4),
+            "from_states.weight": torch.tensor([[0.0], [0], [0], [2]]),
+        }
+    )
+    # In the chain 0 -> 1 -> 2 the edges are tanh(0.3 + 0.2) = 0.4621 and tanh(-1 + 0) = -0.7616.
+    # Round 1: the cells are 0, 0.2159 and -0.3210, and node 1's state is tanh(0.2159) / 2 = 0.1063.
+    # Round 2: 0.2159 / 2 + 0.2159 = 0.3239, and -0.3210 / 2 + tanh(-0.7616 + 0.2126) / 2 = -0.4104.
+    edges = Edges(torch.tensor([0, 1]), torch.tensor([1, 2]), torch.tensor([[0.2], [0]]))
+    expected = torch.tensor([[0, 0.3], [0.1565, -1], [-0.1944, 5]])
+    torch.testing.assert_close(encoder(torch.tensor([[0.3], [-1], [5]]), [edges]), expected, atol=1e-4, rtol=0)
 
 
 # Node 0 hears (3, -4) + (1, 0) = (4, -4) and (-1, 2) + (1, 4) = (0, 6); the other nodes hear nothing.
@@ -69,8 +98,10 @@ def task(tmp_path_factory):
         ("both", 1, 1, [True, True, True]),
     ],
 )
-def test_news_travels_one_edge_a_layer_in_the_chosen_direction(task, direction, layers, changed, reached):
-    corpus = prepare(task.replace({"graph.direction": direction, "graph.layers": layers, "graph.width": 32}))
+@pytest.mark.parametrize("encoder", ["inductive", "grn"])
+def test_news_travels_one_edge_a_layer_in_the_chosen_direction(task, encoder, direction, layers, changed, reached):
+    changes = {"graph.encoder": encoder, "graph.direction": direction, "graph.layers": layers, "graph.width": 32}
+    corpus = prepare(task.replace(changes))
     module = corpus.pipeline.model().eval().sources["graph"]
     chain = corpus.examples("dev").batch(np.array([0])).features["graph"]  # see -> animal -> colour
     before = module.memory(chain).states[0]
@@ -90,6 +121,10 @@ LEARN = {"model.width": 32, "model.layers": 1, "graph.width": 16, "train.max_upd
 @pytest.mark.parametrize("backbone", BACKBONES)
 def test_each_backbone_finds_an_answer_that_is_only_in_the_graph(task, backbone):
     assert dev_bleu(trained(task.replace(LEARN | {"model.backbone": backbone}))) > 95
+
+
+def test_the_recurrent_encoder_finds_it_too(task):
+    assert dev_bleu(trained(task.replace(LEARN | {"graph.encoder": "grn"}))) > 95
 
 
 def test_shuffled_graphs_do_not_hold_the_answer(task):
