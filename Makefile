@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+FAIRSEQ_TORCH ?= pytorch=*=cpu*
 
-.PHONY: sweep test lint acceptance test-gpu
+.PHONY: sweep test lint acceptance test-gpu fairseq
 
 sweep: .venv/installed
 	$(BIN)/python -m sweeps.run search_spaces/amr.yaml
@@ -20,6 +21,16 @@ acceptance: .venv/installed-dev
 
 test-gpu: .venv/installed-dev
 	$(BIN)/pytest tests/gpu
+
+fairseq: .fairseq/installed
+
+# fairseq needs an older Python than ours, so it has an environment to itself.
+.fairseq/installed:
+	@command -v micromamba >/dev/null || { echo "make fairseq needs micromamba: install it, or use a \
+	fairseq of your own by setting SEMNMT_FAIRSEQ_PYTHON (see docs/fairseq.md)." >&2; exit 1; }
+	micromamba create -y -q -p $(CURDIR)/.fairseq --override-channels -c conda-forge \
+		fairseq=0.12.3 '$(FAIRSEQ_TORCH)' sentencepiece
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
