@@ -11,7 +11,7 @@ from tests.core.toys import tiny, trained
 @pytest.fixture(scope="module")
 def trainer():
     """Trained just enough to end its sentences at different lengths."""
-    return trained(tiny(train__max_updates=120, train__lr=0.02, model__width=32, data__vocab_size=500, model__layers=1))
+    return trained(tiny(train__max_updates=200, train__lr=0.01, model__width=32, data__vocab_size=1000, model__layers=1))
 
 
 @torch.no_grad()
@@ -37,7 +37,7 @@ def plain_search(model, source, limit, beam, penalty):
 @pytest.mark.parametrize(("beam", "penalty"), [(1, 1.0), (3, 0.0), (4, 1.0)])
 def test_batched_search_equals_plain_search(trainer, beam, penalty):
     model, examples, rows = trainer.model.eval(), trainer.corpus.examples("dev"), np.arange(6)
-    limits = [25, 3, 25, 0, 7, 25]
+    limits = [40, 3, 40, 0, 7, 40]
     found = beam_search(model, examples.batch(rows), torch.tensor(limits), beam, penalty)
     sources = [examples.batch(rows[row : row + 1]).source for row in rows]
     assert found == [plain_search(model, *sentence, beam, penalty) for sentence in zip(sources, limits, strict=True)]
