@@ -29,7 +29,7 @@ class RadicalsModule(SourceModule):
 
     def embed_source(self, x: Tensor, mask: Tensor, features: Features) -> Tensor:
         sums = [
-            F.embedding_bag(features[part], table.weight, features[f"{part}_starts"], mode="sum")
+            F.embedding_bag(features[part], table.get_parameter("weight"), features[f"{part}_starts"], mode="sum")
             for part, table in self.parts.items()
         ]
         parts = torch.cat(sums, dim=1).unflatten(0, mask.shape) * self.scale

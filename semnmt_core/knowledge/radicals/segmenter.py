@@ -31,7 +31,8 @@ def learn_words(lines: pa.ChunkedArray, settings: RadicalsSettings) -> list[str]
     # For each chunk, where the frequent runs of the current length start, and which run each is.
     starts = [np.flatnonzero(text).astype(np.int32) for text in texts]
     found = [np.zeros(len(places), np.int32) for places in starts]
-    runs, frequency, words = [""], {}, []
+    runs, words = [""], []
+    frequency: dict[str, float] = {}
 
     def neighbours(step: int) -> Iterator[np.ndarray]:
         for text, places, own in zip(texts, starts, found, strict=True):

@@ -44,3 +44,5 @@ class RadicalsSettings(SourceSettings):
     def check(self, settings: "Settings") -> None:
         if not self.word and not self.has_parts:
             raise SettingError("radicals.word", "is false, so set radicals.character or radicals.radical")
+        if not self.word and settings.flat()["factors.tags"] == "embedding":
+            raise SettingError("radicals.word", "is false, which would discard the embeddings of factors.tags")

@@ -93,7 +93,8 @@ class SyntaxSource(Source[SyntaxSettings]):
         return SyntaxModule(self.settings.model.width, sides)
 
     def initialise(self, model: "Model", subwords: Subwords) -> None:
-        if self.own.pretrain == "none":
+        # A warm start has trained embeddings, which the rest of its weights depend on.
+        if self.own.pretrain == "none" or self.settings.flat()["bert.warm_start"]:
             return
         table = self.tables["vectors"]
         vectors = torch.tensor(table["vector"].combine_chunks().flatten().to_numpy()).view(len(table), -1)
