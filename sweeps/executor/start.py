@@ -3,11 +3,9 @@
 import logging
 import os
 import secrets
-import shutil
 import signal
 import socket
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -15,13 +13,14 @@ from unittest import mock
 from urllib.parse import urlsplit
 
 from semnmt_core import InputError, SemnmtError
+from sweeps.executor.scratch import scratch_folder
+from sweeps.tracking.database import GUARDS
 
-_QUIET = {"RAY_USAGE_STATS_ENABLED": "0"}
+# Ray, or a library in a worker, may import MLflow.
+_QUIET = {"RAY_USAGE_STATS_ENABLED": "0"} | GUARDS
 # Despite its name, this keeps every process on the loopback address under Linux too.
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 _OBJECT_STORE_BYTES = 500_000_000
-_LONGEST_TEMP_FOLDER = 25
-"""Ray puts sockets 65 characters deep in its folder, and a socket's path may have about 105."""
 
 
 @contextmanager
@@ -39,9 +38,7 @@ def ray_session(address: str | None = None, gpus: int = 0) -> Iterator[Path]:
         raise SemnmtError("Ray is already imported, so its guards cannot be set; run each sweep in its own process")
     with ExitStack() as stack:
         stack.enter_context(mock.patch.dict(os.environ, _QUIET | guards))
-        long = len(tempfile.gettempdir()) > _LONGEST_TEMP_FOLDER
-        scratch = Path(tempfile.mkdtemp(prefix="semnmt-", dir="/tmp" if long else None))
-        stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+        scratch = stack.enter_context(scratch_folder())
         import ray
 
         stack.callback(ray.shutdown)

@@ -30,7 +30,12 @@ def run_jobs(planner: Planner, recorder: Recorder, capacity: Capacity, tick: Cal
     context = {"store": recorder.store, "threads": max(1, int(capacity.cpus)), "gpu": capacity.gpus > 0}
     context["environment"] = shared_environment()
     pending = {"TUNE_MAX_PENDING_TRIALS_PG": str(capacity.slots)}
-    with mock.patch.dict(os.environ, _TUNE | pending), warnings.catch_warnings(action="ignore"):
+    with (
+        mock.patch.dict(os.environ, _TUNE | pending),
+        warnings.catch_warnings(action="ignore"),
+        # For its usage statistics, this imports MLflow and every other tracker that is installed, which takes seconds.
+        mock.patch("ray.air._internal.usage.tag_callbacks"),
+    ):
         tune.Tuner(
             tune.with_resources(_Worker, {"cpu": capacity.cpus, "gpu": capacity.gpus}),
             tune_config=tune.TuneConfig(

@@ -101,7 +101,7 @@ def stop(process, send, code):
         except psutil.NoSuchProcess:
             return False
 
-    deadline = time.monotonic() + 90
+    deadline = time.monotonic() + 30
     while any(map(alive, family)) and time.monotonic() < deadline:
         time.sleep(0.2)
     return output, [member.cmdline() for member in family if alive(member)]
