@@ -8,7 +8,7 @@ import numpy as np
 
 from semnmt_core.corpus.batches import Examples
 from semnmt_core.corpus.stages import Encoded, Tokens, Words, features_stage, tokens_stage, words_stage
-from semnmt_core.corpus.subwords import SIDES, UNKNOWN
+from semnmt_core.corpus.subwords import SIDES, UNKNOWN, UNKNOWN_MARK
 from semnmt_core.corpus.text import Text, load_text
 from semnmt_core.knowledge.annotation import Annotator, Spread
 from semnmt_core.knowledge.source import create_sources
@@ -32,7 +32,18 @@ class Corpus:
         return self.pipeline.examples(self.tokens.splits[split], features)
 
     def score(self, split: str, hypotheses: Sequence[str], metrics: Sequence[str] | None = None) -> Scores:
-        return self.scorer.score(hypotheses, self.text.splits[split].references(), metrics)
+        """Score surface text. With no `metrics`, that is all of them, BLEU in a rewritten target's own units and,
+        with a word vocabulary, the percentage of output words that are `unknown`."""
+        references = self.text.splits[split].references()
+        scores = self.scorer.score(hypotheses, references, metrics)
+        for source in self.pipeline.sources.values() if metrics is None else ():
+            for name, unit in source.units().items():
+                scores.values[f"{name}_bleu"], scores.signatures[f"{name}_bleu"] = unit.bleu(hypotheses, references)
+        if metrics is None and self.settings.data.vocabulary == "word":
+            words = " ".join(hypotheses).split()
+            scores.values["unknown"] = 100 * words.count(UNKNOWN_MARK) / max(len(words), 1)
+            scores.signatures["unknown"] = f"percent of output words|vocabulary:{len(self.pipeline.subwords)}"
+        return scores
 
     def describe(self, split: str, row: int) -> dict[str, str]:
         """A row's annotations as text, by source."""

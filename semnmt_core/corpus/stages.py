@@ -28,6 +28,7 @@ Annotations = Mapping[str, Sidecar | None]
 class Words:
     key: str
     splits: dict[str, pa.Table]
+    mixed_scripts: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,12 @@ def words_stage(name: str, source: Source[Any], text: Text, annotations: Annotat
     key = key_of(words.key, name, source.rewrite_key(), _keys(annotations))
     folder = stage("words", key, build)
     source.tables = read_tables(folder / "tables")
-    return Words(key, read_tables(folder / "splits"))
+    return Words(key, read_tables(folder / "splits"), words.mixed_scripts or source.mixes_scripts)
 
 
 def tokens_stage(settings: DataSettings, words: Words) -> Tokens:
     def build(folder: Path) -> None:
-        subwords = Subwords.learn(words.splits["train"].columns, settings)
+        subwords = Subwords.learn(words.splits["train"].columns, settings, words.mixed_scripts)
         (folder / "subwords.model").write_bytes(subwords.model)
         for split, table in words.splits.items():
             _write_columns(folder / "splits", split, {side: subwords.encode(table[side]) for side in SIDES})

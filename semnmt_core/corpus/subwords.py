@@ -17,6 +17,8 @@ from semnmt_core.corpus.settings import DataSettings
 from semnmt_core.errors import SettingError
 
 PAD, UNKNOWN, END = 0, 1, 2
+UNKNOWN_MARK = "⁇"
+"""How SentencePiece writes `UNKNOWN`, as a word of its own."""
 Side = Literal["source", "target"]
 SIDES: tuple[Side, Side] = ("source", "target")
 
@@ -34,7 +36,8 @@ class Subwords:
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
 
     @classmethod
-    def learn(cls, columns: Iterable[pa.ChunkedArray], settings: DataSettings) -> Self:
+    def learn(cls, columns: Iterable[pa.ChunkedArray], settings: DataSettings, mixed_scripts: bool = False) -> Self:
+        """With `mixed_scripts`, a word such as `học_sinh|NOUN` can become one piece."""
         counts: Counter[str] = Counter()
         for column in columns:
             for _, words, distinct in _words(column):
@@ -53,6 +56,9 @@ class Subwords:
                 normalization_rule_name="identity",
                 byte_fallback=not whole_words,
                 character_coverage=1.0 if whole_words else 0.9999,
+                split_by_unicode_script=not mixed_scripts,
+                split_by_number=not mixed_scripts,
+                max_sentencepiece_length=32 if mixed_scripts else 16,
                 pad_id=PAD,
                 unk_id=UNKNOWN,
                 eos_id=END,

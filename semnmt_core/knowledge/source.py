@@ -15,6 +15,7 @@ from semnmt_core.knowledge.annotation import Annotator
 from semnmt_core.knowledge.module import SourceModule
 from semnmt_core.knowledge.settings import SourceSettings
 from semnmt_core.knowledge.table import SOURCES
+from semnmt_core.metrics.units import Unit
 from semnmt_core.settings import Settings
 
 if TYPE_CHECKING:
@@ -48,6 +49,10 @@ class Source(Generic[Own]):
 
     training_tables: ClassVar[frozenset[str]] = frozenset()
     """The tables that only training reads, which the model folder leaves out."""
+    mixes_scripts: ClassVar[bool] = False
+    """Its rewrite glues marks or tags to words, so a subword may hold letters, digits and punctuation together."""
+    starts_trained: ClassVar[bool] = False
+    """Its `initialise` loads trained weights, so it runs after that of the other sources."""
 
     def __init__(self, own: Own, settings: Settings) -> None:
         """Must be cheap, and touch no file."""
@@ -78,6 +83,10 @@ class Source(Generic[Own]):
     def restore(self, line: str) -> str:
         """Turn a translation back into surface text."""
         return line
+
+    def units(self) -> dict[str, Unit]:
+        """What the rewritten target counts in, by name. Final scores then include `NAME_bleu`."""
+        return {}
 
     # Features.
 

@@ -49,7 +49,7 @@ class Trainer:
         torch.manual_seed(self._settings.seed)
         self.model = corpus.pipeline.model()
         with torch.no_grad():
-            for source in corpus.pipeline.sources.values():
+            for source in sorted(corpus.pipeline.sources.values(), key=lambda source: source.starts_trained):
                 source.initialise(self.model, corpus.pipeline.subwords)
         self.model.to(self._hardware.device)
         self._optimizer = Optimizer(self.model, self._settings, self._hardware.dtype)
