@@ -18,7 +18,7 @@ Spread = Callable[..., Iterator[Any]]
 @dataclass
 class Corpora:
     examples: dict[str, "Corpus"] = field(default_factory=dict)
-    """Each arm's corpus under its plainest settings."""
+    """Each arm's corpus under the plainest settings that have the most knowledge sources on."""
     fingerprints: list[dict[str, Any]] = field(default_factory=list)
     """For each corpus: its `arm`, the searched `values` that give it, and its `fingerprint`."""
 
@@ -48,7 +48,8 @@ def prepare_corpora(spec: Spec, spread: Spread | None) -> Corpora:
     corpora, scored = Corpora(), None
     for arm, settings in spec.corpora():
         corpus = core.prepare(settings, spread)
-        corpora.examples.setdefault(arm, corpus)
+        if len(settings.knowledge()) > len(corpora.examples.setdefault(arm, corpus).settings.knowledge()):
+            corpora.examples[arm] = corpus
         values = {key: value for key, value in settings.flat().items() if key in spec.spaces[arm].dimensions}
         corpora.fingerprints.append({"arm": arm, "values": values, "fingerprint": fingerprint(corpus)})
         exam = settings.data.target, _scored_text(corpus)

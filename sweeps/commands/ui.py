@@ -10,11 +10,10 @@ import time
 from contextlib import suppress
 from http.client import HTTPConnection
 from pathlib import Path
-from urllib.parse import quote, urlencode
 
 from semnmt_core import InputError, SemnmtError
-from sweeps.results import Results, read_results
-from sweeps.tables import METRICS, SYNTHETIC
+from sweeps.results import read_results
+from sweeps.tables import SYNTHETIC
 from sweeps.tracking import database
 
 HOST = "127.0.0.1"
@@ -38,9 +37,12 @@ def run(args: argparse.Namespace) -> None:
     command += ["--host", HOST, "--port", str(port), "--no-serve-artifacts", "--uvicorn-opts", "--log-level=warning"]
     command += ["--default-artifact-root", database.artifact_root(results.folder)]
     # Without its background jobs, the server starts four times sooner and in a sixth of the memory.
-    lean = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_LOGGING_LEVEL": "ERROR"}
+    lean = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     print("Starting MLflow...", flush=True)
-    server = subprocess.Popen(command, cwd=results.folder, env=os.environ | database.GUARDS | lean, process_group=0)
+    log = results.folder / "mlflow-ui.log"
+    with log.open("wb") as file:
+        environment = os.environ | database.GUARDS | lean
+        server = subprocess.Popen(command, cwd=log.parent, env=environment, stdout=file, stderr=file, process_group=0)
     # Closing the terminal must not leave the server behind.
     signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
@@ -48,28 +50,13 @@ def run(args: argparse.Namespace) -> None:
             time.sleep(0.2)
         if server.poll() is None:
             print(*[SYNTHETIC] * results.synthetic, "Open this, and press Ctrl-C here to stop:", sep="\n")
-            print(link(results, experiment, port), flush=True)
-        raise SemnmtError(f"the MLflow server ended with code {server.wait()}")
+            view = f"workflowType=machine_learning&viewStateShareKey={database.VIEW}"
+            print(f"http://{HOST}:{port}/#/experiments/{experiment}/runs?{view}", flush=True)
+        raise SemnmtError(f"the MLflow server ended with code {server.wait()}; see {log}")
     finally:
         with suppress(ProcessLookupError):
             os.killpg(server.pid, signal.SIGTERM)
         server.wait()
-
-
-def link(results: Results, experiment: str, port: int) -> str:
-    """Opens on the trials, best first, with their scores and searched settings as columns."""
-    searched = dict.fromkeys(key for arm in results.arms for key in arm.searched)
-    columns = [f"metrics.`best_dev_{metric}`" for metric in METRICS]
-    columns += [f"params.`{key}`" for key in ("arm", "phase", *searched)]
-    view = {
-        "workflowType": "machine_learning",
-        # Listed with their parent, trials would start folded away under it.
-        "searchFilter": "tags.semnmt.trial != ''",
-        "orderByKey": f"metrics.`best_dev_{results.objective}`",
-        "orderByAsc": str(results.objective == "ter").lower(),
-        "selectedColumns": ",".join(columns),
-    }
-    return f"http://{HOST}:{port}/#/experiments/{experiment}/runs?{urlencode(view, quote_via=quote)}"
 
 
 def _free_port(wanted: int | None) -> int:

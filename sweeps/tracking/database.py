@@ -8,6 +8,8 @@ URI = "sqlite:///mlflow.db"
 """Relative to the sweep folder, whose own name may hold characters that a database URI cannot."""
 GUARDS = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 """Without these in its environment, MLflow contacts its makers."""
+VIEW = "trials"
+"""The key of the saved view of the runs table that `semnmt ui` opens."""
 
 
 def artifact_root(folder: Path) -> str:

@@ -1,6 +1,7 @@
 """One parent run for a sweep and one child run for each trial, found again by their tags."""
 
 import html
+import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -26,12 +27,12 @@ class Mirror:
         self.splits = results.splits
         self.tags = {"semnmt.sweep": results.id, "semnmt.corpus": "synthetic" if results.synthetic else "real"}
         self.experiment = database.experiment_of(results.folder, results.id) or self._create_experiment(results)
+        self.client.set_experiment_tag(self.experiment, f"mlflow.sharedViewState.{database.VIEW}", _view(results))
         runs = list(self._earlier_runs())
         self.runs = {run.data.tags.get("semnmt.trial"): run.info.run_id for run in runs}
         self.marks = {run.info.run_id: run.data.tags.get(_MARK) for run in runs}
         if None not in self.runs:
-            name = f"{results.name} (synthetic corpus)" if results.synthetic else results.name
-            self.runs[None] = self._create_run(name, results.trials[0], {})
+            self.runs[None] = self._create_run(results.name, results.trials[0], {})
         self.parent = self.runs[None]
         self._unless_deleted(self.parent, self.client.update_run, self.parent, "RUNNING")
 
@@ -86,7 +87,8 @@ class Mirror:
         self.client.set_terminated(self.parent, status)
 
     def _create_experiment(self, results: Results) -> str:
-        name = f"{results.name} sweep" if self.client.get_experiment_by_name(results.name) else results.name
+        name = f"{results.name} (synthetic corpus)" if results.synthetic else results.name
+        name += " sweep" if self.client.get_experiment_by_name(name) else ""
         # The kind makes the UI open on runs and metrics, not on its pages for language-model traces.
         tags = {**self.tags, "mlflow.experimentKind": "custom_model_development"}
         return self.client.create_experiment(name, database.artifact_root(results.folder), tags)
@@ -109,6 +111,20 @@ class Mirror:
         except MlflowException:
             if self.client.get_run(run).info.lifecycle_stage != "deleted":
                 raise
+
+
+def _view(results: Results) -> str:
+    """The runs table with the trials, best first, and their scores and searched settings as columns."""
+    searched = dict.fromkeys(key for arm in results.arms for key in arm.searched)
+    scores = [f"metrics.`best_dev_{metric}`" for metric in dict.fromkeys(["bleu", "meteor", "ter", results.objective])]
+    view = {
+        # Listed with their parent, trials would start folded away under it.
+        "searchFilter": "tags.semnmt.trial != ''",
+        "orderByKey": f"metrics.`best_dev_{results.objective}`",
+        "orderByAsc": results.objective == "ter",
+        "selectedColumns": scores + [f"params.`{key}`" for key in ("arm", "phase", *searched)],
+    }
+    return json.dumps(view)
 
 
 def _named(scores: Mapping[str, Mapping[str, float]]) -> dict[str, Any]:
