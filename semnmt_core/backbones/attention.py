@@ -4,11 +4,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from semnmt_core.backbones.layers import linear
+from semnmt_core.backbones.layers import for_products, linear, product
 from semnmt_core.backbones.state import State
+from semnmt_core.hardware import no_autocast
 
-# At sentence lengths two batched products beat the CPU's fused kernel: twice over in float32, far more in bfloat16.
+# At sentence lengths two batched products beat the CPU's fused kernel.
 _LONGEST_UNFUSED = 256
+# A CPU's softmax is several times slower over fewer values than this.
+_VECTOR = 16
 
 
 class Attention(nn.Module):
@@ -49,11 +52,11 @@ class AdditiveAttention(Attention):
 
     def project(self, states: Tensor) -> tuple[Tensor, Tensor]:
         keys, values = self.key_value(states).chunk(2, dim=2)
-        return keys.contiguous(), values.contiguous()
+        return for_products(keys), for_products(values)
 
     def forward(self, query: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
         hidden = (self.query(query)[:, :, None] + keys[:, None]).tanh_()
-        return (F.linear(hidden, self.score[None]).squeeze(3) + bias).softmax(2) @ values
+        return _mix(product(hidden, self.score) + bias, values)
 
 
 class LuongAttention(Attention):
@@ -65,7 +68,7 @@ class LuongAttention(Attention):
         self.value = nn.Identity() if memory_width == width else linear(memory_width, width)
 
     def project(self, states: Tensor) -> tuple[Tensor, Tensor]:
-        return self.key(states), self.value(states)
+        return for_products(self.key(states)), for_products(self.value(states))
 
     def forward(self, query: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
         return dot_attention(query, keys, values, bias)
@@ -91,8 +94,7 @@ class SelfAttention(nn.Module):
 
 def split_heads(x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
     """`x` [B, T, parts * H * C] as `parts` tensors [B, H, T, C]."""
-    x = x.unflatten(2, (parts, heads, -1)).permute(2, 0, 3, 1, 4)
-    return (x.contiguous() if x.is_cpu else x).unbind(0)
+    return for_products(x.unflatten(2, (parts, heads, -1)).permute(2, 0, 3, 1, 4)).unbind(0)
 
 
 def padding_bias(mask: Tensor, dtype: torch.dtype) -> Tensor:
@@ -101,8 +103,15 @@ def padding_bias(mask: Tensor, dtype: torch.dtype) -> Tensor:
 
 
 def dot_attention(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-    """One head: `query` [B, T, D] over `keys` and `values` [B, M, D]."""
-    return torch.baddbmm(bias, query, keys.mT, alpha=query.size(2) ** -0.5).softmax(2) @ values
+    """`query` [..., T, C] over `keys` and `values` [..., M, C]."""
+    return _mix(torch.add(bias, product(query, keys.mT), alpha=query.size(-1) ** -0.5), values)
+
+
+def _mix(scores: Tensor, values: Tensor) -> Tensor:
+    width = scores.size(-1)
+    if scores.is_cpu and width < _VECTOR:
+        return product(F.pad(scores, (0, _VECTOR - width), value=-torch.inf).softmax(-1)[..., :width], values)
+    return product(scores.softmax(-1), values)
 
 
 def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None) -> Tensor:
@@ -111,12 +120,11 @@ def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None) -> 
     With no `bias` it is causal: the queries are either all of the positions or the last.
     """
     length = query.size(2)
-    causal = bias is None and length > 1
     if query.is_cpu and length <= _LONGEST_UNFUSED:
-        scores = (query @ keys.mT).mul_(query.size(3) ** -0.5)
-        if causal:
+        if bias is None:
             bias = query.new_full((length, length), -torch.inf).triu_(1)
-        mixed = (scores if bias is None else scores + bias).softmax(3) @ values
+        mixed = dot_attention(query, keys, values, bias)
     else:
-        mixed = F.scaled_dot_product_attention(query, keys, values, attn_mask=bias, is_causal=causal)
+        with no_autocast(query.device):
+            mixed = F.scaled_dot_product_attention(query, keys, values, bias, is_causal=bias is None and length > 1)
     return mixed.transpose(1, 2).flatten(2)

@@ -6,7 +6,7 @@ from torch.nn import functional as F
 
 from semnmt_core.backbones.attention import Attention, LuongAttention, dot_attention
 from semnmt_core.backbones.backbone import Backbone
-from semnmt_core.backbones.layers import Dropout, linear, norm
+from semnmt_core.backbones.layers import Dropout, for_products, linear, norm
 from semnmt_core.backbones.memory import Fusion, Reader, Uses, in_decoder, in_encoder
 from semnmt_core.backbones.settings import ModelSettings
 from semnmt_core.backbones.state import SOURCE, State
@@ -21,7 +21,7 @@ class MultiStepAttention(Attention):
 
     def project(self, states: Tensor) -> tuple[Tensor, Tensor]:
         keys, values = states.chunk(2, dim=2)
-        return keys, values
+        return for_products(keys), for_products(values)
 
     def forward(self, query: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
         return self.out(dot_attention(query, keys, values, bias))

@@ -1,11 +1,12 @@
 """Small parts that several backbones use."""
 
 import math
-from functools import lru_cache
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from semnmt_core.hardware import no_autocast
 
 
 class Dropout(nn.Module):
@@ -18,7 +19,7 @@ class Dropout(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if not self.training or not self.threshold:
             return x
-        if x.device.type != "cpu":
+        if not x.is_cpu or torch.compiler.is_compiling():
             return F.dropout(x, self.threshold / 256)
         draws = torch.empty(math.ceil(x.numel() / 8), dtype=torch.int64).random_(-(2**63), None)
         kept = draws.view(torch.uint8)[: x.numel()].ge_(self.threshold).view(x.shape)
@@ -35,6 +36,19 @@ class Embedding(nn.Embedding):
         return super().forward(input) * self.embedding_dim**0.5
 
 
+def for_products(x: Tensor) -> Tensor:
+    """`x`, laid out for `product`, so that what is used many times is converted once."""
+    return x.to(torch.float32, memory_format=torch.contiguous_format).contiguous() if x.is_cpu else x
+
+
+def product(a: Tensor, b: Tensor) -> Tensor:
+    """A batch of small matrix products. A CPU does them in float32: bfloat16 compiles a kernel for each new shape."""
+    if not a.is_cpu:
+        return a @ b
+    with no_autocast(a.device):
+        return a.float() @ b.float()
+
+
 def linear(inputs: int, outputs: int) -> nn.Linear:
     return nn.Linear(inputs, outputs, bias=False)
 
@@ -49,10 +63,6 @@ def feed_forward(width: int, inner: int) -> nn.Sequential:
 
 def sinusoids(start: int, length: int, width: int, device: torch.device) -> Tensor:
     """The position vectors [length, width] of Vaswani et al. 2017, from position `start`."""
-    return _sinusoid_table(1 << (start + length).bit_length(), width, device)[start : start + length]
-
-
-@lru_cache(maxsize=32)
-def _sinusoid_table(length: int, width: int, device: torch.device) -> Tensor:
-    angles = torch.arange(length)[:, None] * 10000 ** (-torch.arange(0, width, 2) / width)
-    return torch.cat([angles.sin(), angles.cos()], dim=1).to(device)
+    rates = 10000 ** (torch.arange(0, width, 2, device=device) / -width)
+    angles = torch.arange(start, start + length, device=device)[:, None] * rates
+    return torch.cat([angles.sin(), angles.cos()], dim=1)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from semnmt_core.backbones.layers import linear
+from semnmt_core.backbones.layers import linear, product
 from semnmt_core.backbones.settings import ModelSettings
 from semnmt_core.backbones.state import State
 from semnmt_core.backbones.transformer import Transformer
@@ -36,7 +36,7 @@ class LightweightConvolution(nn.Module):
         taps = positions - positions[-length:, None] + behind
         band = F.pad(self.kernels.softmax(2), (1, 1))[:, 0].index_select(1, taps.clamp(-1, kernel).flatten() + 1)
         channels = x.unflatten(2, (heads, -1)).permute(2, 1, 0, 3).flatten(2)
-        mixed = band.view(heads, length, -1) @ channels
+        mixed = product(band.view(heads, length, -1), channels)
         return self.out(mixed.unflatten(2, (batch, -1)).permute(2, 1, 0, 3).flatten(2))
 
 

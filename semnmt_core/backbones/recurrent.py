@@ -11,6 +11,7 @@ from semnmt_core.backbones.layers import Dropout, linear, norm
 from semnmt_core.backbones.memory import Fusion, Reader, Uses, in_encoder
 from semnmt_core.backbones.settings import ModelSettings
 from semnmt_core.backbones.state import SOURCE, State
+from semnmt_core.hardware import no_autocast
 
 
 class EncoderLayer(nn.Module):
@@ -22,7 +23,7 @@ class EncoderLayer(nn.Module):
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         # Rows are reversed in place, not packed: packed sequences miss the fused CPU kernel.
-        with torch.autocast(x.device.type, enabled=False):
+        with no_autocast(x.device):
             x = x.float()
             ahead = self.directions[0](x)[0]
             if len(self.directions) == 1:

@@ -16,6 +16,7 @@ Collator = Callable[[np.ndarray, int], Features]
 
 # Matrix kernels are compiled for each new shape, so batches keep to fewer shapes.
 _ROW_MULTIPLE = 8
+_STATIC_WIDTHS = np.array([base << doublings for doublings in range(20) for base in (16, 24)])
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,9 @@ class Batch:
     target_tokens: int
 
     def to(self, device: torch.device) -> "Batch":
-        def move(tensor: Tensor) -> Tensor:
-            return tensor.to(device, non_blocking=True)
+        return self.map(lambda tensor: tensor.to(device, non_blocking=True))
 
+    def map(self, move: Callable[[Tensor], Tensor]) -> "Batch":
         features = {name: {key: move(value) for key, value in own.items()} for name, own in self.features.items()}
         return Batch(move(self.source), move(self.target), features, self.target_tokens)
 
@@ -46,11 +47,15 @@ class Examples:
     def __len__(self) -> int:
         return len(self.source)
 
-    def batch(self, rows: np.ndarray) -> Batch:
+    def batch(self, rows: np.ndarray, shape: tuple[int, int] | None = None) -> Batch:
+        """With a `shape`, both sides have it: spare rows repeat sources, and have nothing to predict."""
+        count, (height, width) = len(rows), shape or (len(rows), None)
+        rows = np.resize(rows, height)
         targets = self.target.take(rows)
-        source, target = _with_end(self.source.take(rows)), _with_end(targets)
+        source, target = _with_end(self.source.take(rows), width), _with_end(targets, width)
+        target[count:] = PAD
         features = {name: collate(rows, source.size(1)) for name, collate in self.collators.items()}
-        return Batch(source, target, features, len(targets.values) + len(rows))
+        return Batch(source, target, features, int(targets.offsets[count]) + count)
 
     def by_source_length(self, tokens: int) -> Iterator[np.ndarray]:
         """Every row once, in groups of at most `tokens` source tokens. The targets play no part."""
@@ -62,8 +67,13 @@ class Examples:
 class Epochs:
     """The endless sequence of training batches. Batch `n` depends on the seed and `n` alone, so resuming is exact."""
 
-    def __init__(self, examples: Examples, tokens: int, seed: int) -> None:
+    def __init__(self, examples: Examples, tokens: int, seed: int, static: bool = False) -> None:
+        """If `static`, batches keep to a few shapes, for which steps can be compiled."""
         self._source, self._target = examples.source.lengths + 1, examples.target.lengths + 1
+        if static:
+            widths = _STATIC_WIDTHS[np.searchsorted(_STATIC_WIDTHS, np.maximum(self._source, self._target))]
+            self._source = self._target = widths
+        self._static = static
         self._tokens = tokens
         self._seed = seed
         self._epoch, self._batches = 0, self._plan(0)
@@ -77,6 +87,13 @@ class Epochs:
         if epoch != self._epoch:
             self._epoch, self._batches = epoch, self._plan(epoch)
         return self._batches[place]
+
+    def shape(self, rows: np.ndarray) -> tuple[int, int] | None:
+        """The static shape of the batch of `rows`."""
+        if not self._static:
+            return None
+        width = int(self._target[rows].max())
+        return _rounded(self._tokens // width), width
 
     def _plan(self, epoch: int) -> list[np.ndarray]:
         random = np.random.default_rng([self._seed, epoch])
@@ -92,11 +109,13 @@ def cut(order: np.ndarray, lengths: np.ndarray, tokens: int) -> Iterator[np.ndar
     start = 0
     while start < len(order):
         widths = np.maximum.accumulate(lengths[start : start + tokens // lengths[start]])
-        count = max(int(np.count_nonzero(widths * np.arange(1, len(widths) + 1) <= tokens)), 1)
-        if count > 2 * _ROW_MULTIPLE and start + count < len(order):
-            count -= count % _ROW_MULTIPLE
+        count = _rounded(int(np.count_nonzero(widths * np.arange(1, len(widths) + 1) <= tokens)))
         yield order[start : start + count]
         start += count
+
+
+def _rounded(rows: int) -> int:
+    return rows - rows % _ROW_MULTIPLE if rows > 2 * _ROW_MULTIPLE else max(rows, 1)
 
 
 def shuffled(collate: Collator, lengths: np.ndarray, seed: int) -> Collator:
@@ -107,8 +126,8 @@ def shuffled(collate: Collator, lengths: np.ndarray, seed: int) -> Collator:
     return lambda rows, width: collate(donors[rows], width)
 
 
-def _with_end(tokens: Ragged) -> Tensor:
+def _with_end(tokens: Ragged, width: int | None) -> Tensor:
     lengths = tokens.lengths
-    matrix = tokens.padded(int(lengths.max()) + 1, PAD)
+    matrix = tokens.padded(width or int(lengths.max()) + 1, PAD)
     matrix[np.arange(len(tokens)), lengths] = END
     return torch.from_numpy(matrix)

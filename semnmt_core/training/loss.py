@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from semnmt_core.corpus.subwords import PAD
+from semnmt_core.hardware import is_autocast, no_autocast
 
 # Logits held at once: on a CPU few enough to stay in cache, on a GPU enough to keep it busy.
 _CHUNK_VALUES = {"cpu": 2**21}
@@ -25,7 +26,7 @@ class _SmoothedLoss(torch.autograd.Function):
         real = (target != PAD)[:, None]
         outputs = outputs * real
         cast = weight.to(outputs.dtype)
-        outputs_gradient, weight_gradient = torch.empty_like(outputs), torch.zeros_like(weight)
+        outputs_gradient, weight_gradient = torch.empty_like(outputs), weight.new_zeros(weight.T.shape)
         chosen = torch.empty_like(real, dtype=outputs.dtype)
         size = _chunk_rows(weight)
         for start in range(0, len(outputs), size):
@@ -35,12 +36,13 @@ class _SmoothedLoss(torch.autograd.Function):
             chosen[rows] = errors.gather(1, index)
             errors.scatter_(1, index, chosen[rows] - (1 - smoothing))
             torch.mm(errors, cast, out=outputs_gradient[rows])
-            weight_gradient += errors.T @ outputs[rows]
+            weight_gradient += outputs[rows].T @ errors
         # Smoothing asks the same of every logit, so its part of the loss and gradient needs only the mean embedding.
         mean = weight.mean(0)
         outputs = outputs.to(weight.dtype)
         ctx.save_for_backward(
-            (outputs_gradient - smoothing * mean) * real, weight_gradient.sub_(outputs.sum(0) * smoothing / len(weight))
+            (outputs_gradient - smoothing * mean) * real,
+            weight_gradient.T.contiguous().sub_(outputs.sum(0) * smoothing / len(weight)),
         )
         surprise = -chosen.to(weight.dtype).clamp_min(torch.finfo(chosen.dtype).tiny).log()
         return (surprise * real).sum() + smoothing * (outputs * (weight.index_select(0, target) - mean)).sum()
@@ -53,10 +55,9 @@ class _SmoothedLoss(torch.autograd.Function):
 
 def smoothed_loss(outputs: Tensor, weight: Tensor, target: Tensor, smoothing: float) -> Tensor:
     """The summed, label-smoothed loss of `outputs` [B, T, D] against `target` [B, T], padding left out."""
-    device = outputs.device.type
-    if torch.is_autocast_enabled(device):
-        outputs = outputs.to(torch.get_autocast_dtype(device))
-    with torch.autocast(device, enabled=False):
+    if is_autocast(outputs.device):
+        outputs = outputs.to(torch.get_autocast_dtype(outputs.device.type))
+    with no_autocast(outputs.device):
         return _SmoothedLoss.apply(outputs.flatten(0, 1), weight, target.flatten(), smoothing)
 
 

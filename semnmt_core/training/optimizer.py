@@ -36,6 +36,8 @@ class Optimizer:
             for group in optimizer.param_groups:
                 group["lr"] = lr * scale
             optimizer.step()
+
+    def forget_gradients(self) -> None:
         for parameter in self._parameters:
             parameter.grad = None
 

@@ -42,5 +42,7 @@ class TrainSettings(Section):
     """Validations with no better dev loss or BLEU before the decay starts early; 0 turns this off."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """`auto` is bfloat16 where the GPU or CPU has instructions for it. Weights stay float32."""
+    compile: bool = False
+    """Pad batches to a few static shapes and run steps through `torch.compile`. Not yet run on a GPU."""
     seed: int = Field(1, ge=0, lt=2**32)
     """Decides the starting weights, the order of batches and dropout."""

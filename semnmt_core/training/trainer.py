@@ -9,20 +9,17 @@ from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from semnmt_core import folder as model_folder
-from semnmt_core.corpus.batches import Epochs
 from semnmt_core.corpus.prepared import Corpus
 from semnmt_core.decoding.translator import Translator
 from semnmt_core.errors import DivergedError, SemnmtError
 from semnmt_core.hardware import Hardware, fast_cpu
-from semnmt_core.training.loss import smoothed_loss
-from semnmt_core.training.optimizer import Optimizer
 from semnmt_core.training.progress import Evaluation, Progress
 from semnmt_core.training.schedule import Schedule, position
+from semnmt_core.training.updater import Updater
 from semnmt_core.training.validation import validate
 
 # Looking at the loss waits for a GPU, so divergence is checked only this often, and at each validation.
@@ -44,15 +41,13 @@ class Trainer:
         self.corpus = corpus
         self._settings = corpus.settings.train
         self._hardware = Hardware.choose(self._settings.precision, device)
-        self._examples = corpus.examples("train")
-        self._epochs = Epochs(self._examples, self._settings.batch_tokens, self._settings.seed)
         torch.manual_seed(self._settings.seed)
         self.model = corpus.pipeline.model()
         with torch.no_grad():
             for source in sorted(corpus.pipeline.sources.values(), key=lambda source: source.starts_trained):
                 source.initialise(self.model, corpus.pipeline.subwords)
         self.model.to(self._hardware.device)
-        self._optimizer = Optimizer(self.model, self._settings, self._hardware.dtype)
+        self._updater = Updater(self.model, corpus.examples("train"), self._settings, self._hardware)
         self._schedule = Schedule.planned(self._settings)
         self._progress = Progress()
         self._kept: dict[str, Tensor] = {}
@@ -118,7 +113,7 @@ class Trainer:
         state = {
             "weights": weights,
             "kept": None if all(map(torch.equal, weights.values(), self._kept.values())) else self._kept,
-            "optimizer": self._optimizer.state_dict(),
+            "optimizer": self._updater.optimizer.state_dict(),
             "schedule": asdict(self._schedule),
             "progress": asdict(self._progress),
         }
@@ -133,31 +128,15 @@ class Trainer:
             raise SemnmtError(f"the checkpoint is damaged: {error}") from error
         self.model.load_state_dict(state["weights"])
         self._kept = state["kept"] or state["weights"]
-        self._optimizer.load_state_dict(state["optimizer"])
+        self._updater.optimizer.load_state_dict(state["optimizer"])
         self._schedule = Schedule(**state["schedule"])
         self._progress = Progress(**state["progress"])
 
     def _update(self, lr: float) -> Tensor:
-        """One update. Returns its summed translation loss."""
-        settings, progress = self._settings, self._progress
-        # Dropout depends on the update's number alone, so a checkpoint needs no generator state.
-        self._hardware.seed(int(np.random.SeedSequence([settings.seed, self.updates]).generate_state(1)[0]))
-        first = self.updates * settings.accumulate
-        batches = [self._examples.batch(self._epochs.rows(first + number)) for number in range(settings.accumulate)]
-        tokens = sum(batch.target_tokens for batch in batches)
-        total = torch.zeros((), device=self._hardware.device)
-        for batch in batches:
-            batch = batch.to(self._hardware.device)
-            with self._hardware.autocast():
-                outputs = self.model(batch)
-                loss = smoothed_loss(outputs, self.model.embedding.weight, batch.target, settings.label_smoothing)
-                extra = sum(self.model.auxiliary_losses(batch)) * (batch.target_tokens / tokens)
-            (loss / tokens + extra).backward()
-            total += loss.detach()
-        self._optimizer.step(lr)
-        progress.updates += 1
-        progress.tokens += tokens
-        return total
+        loss, tokens = self._updater.update(self.updates, lr)
+        self._progress.updates += 1
+        self._progress.tokens += tokens
+        return loss
 
     def _count_validation(self) -> None:
         if self._progress.latest_is_best:
