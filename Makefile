@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FAIRSEQ_TORCH ?= pytorch=*=cpu*
 
-.PHONY: sweep test lint acceptance test-gpu fairseq
+.PHONY: sweep test lint acceptance gpu fairseq
 
 sweep: .venv/installed
 	$(BIN)/python -m sweeps.run search_spaces/amr.yaml
@@ -19,8 +19,8 @@ lint: .venv/installed-dev
 acceptance: .venv/installed-dev
 	$(BIN)/pytest -m acceptance -v --durations=0
 
-test-gpu: .venv/installed-dev
-	$(BIN)/pytest tests/gpu
+gpu: .venv/installed-dev
+	$(BIN)/python -m benchmarks.gpu
 
 fairseq: .fairseq/installed
 
