@@ -7,24 +7,31 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 _EXPORTS = {
+    "corpus.batches": ("Examples",),
+    "corpus.cache": ("key_of", "stage"),
     "corpus.catalogue": ("CATALOGUE",),
     "corpus.fetch": ("fetch",),
     "corpus.lines": ("read_lines",),
     "corpus.prepared": ("Corpus", "count_parameters", "prepare"),
     "corpus.sentences": ("clean", "count_words"),
+    "corpus.subwords": ("Subwords",),
     "decoding.translator": ("Translator",),
     "errors": ("DivergedError", "InputError", "SemnmtError", "SettingError"),
     "folder": ("load",),
     "metrics.bleu": ("corpus_bleu",),
     "metrics.scorer": ("Scorer", "Scores"),
+    "pipeline": ("Pipeline",),
     "section": ("Location", "Section", "nest", "suggestion"),
     "settings": ("Settings",),
-    "training.progress": ("Evaluation",),
+    "training.progress": ("Evaluation", "Progress"),
     "training.trainer": ("Decoded", "Trainer"),
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
 
 if TYPE_CHECKING:
+    from semnmt_core.corpus.batches import Examples as Examples
+    from semnmt_core.corpus.cache import key_of as key_of
+    from semnmt_core.corpus.cache import stage as stage
     from semnmt_core.corpus.catalogue import CATALOGUE as CATALOGUE
     from semnmt_core.corpus.fetch import fetch as fetch
     from semnmt_core.corpus.lines import read_lines as read_lines
@@ -33,6 +40,7 @@ if TYPE_CHECKING:
     from semnmt_core.corpus.prepared import prepare as prepare
     from semnmt_core.corpus.sentences import clean as clean
     from semnmt_core.corpus.sentences import count_words as count_words
+    from semnmt_core.corpus.subwords import Subwords as Subwords
     from semnmt_core.decoding.translator import Translator as Translator
     from semnmt_core.errors import DivergedError as DivergedError
     from semnmt_core.errors import InputError as InputError
@@ -42,12 +50,14 @@ if TYPE_CHECKING:
     from semnmt_core.metrics.bleu import corpus_bleu as corpus_bleu
     from semnmt_core.metrics.scorer import Scorer as Scorer
     from semnmt_core.metrics.scorer import Scores as Scores
+    from semnmt_core.pipeline import Pipeline as Pipeline
     from semnmt_core.section import Location as Location
     from semnmt_core.section import Section as Section
     from semnmt_core.section import nest as nest
     from semnmt_core.section import suggestion as suggestion
     from semnmt_core.settings import Settings as Settings
     from semnmt_core.training.progress import Evaluation as Evaluation
+    from semnmt_core.training.progress import Progress as Progress
     from semnmt_core.training.trainer import Decoded as Decoded
     from semnmt_core.training.trainer import Trainer as Trainer
 
