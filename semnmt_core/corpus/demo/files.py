@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from semnmt_core.corpus.demo import amr, english, vietnamese
+from semnmt_core.corpus.demo import amr, chinese, english, korean, spanish, vietnamese
 from semnmt_core.corpus.demo.dice import Dice
+from semnmt_core.corpus.demo.lexicon import ENTRIES
 from semnmt_core.corpus.demo.meaning import sample
 
 SEED = 1
@@ -19,7 +20,7 @@ def write_corpus(folder: Path) -> None:
     for split, row in zip(_splits(), _rows(), strict=False):
         for suffix, text in row.items():
             files[f"{split}.{suffix}"].append(text)
-    for name, lines in files.items():
+    for name, lines in (files | _knowledge_graph()).items():
         (folder / name).write_text("\n".join(lines) + "\n", encoding="utf-8", newline="\n")
 
 
@@ -37,12 +38,27 @@ def _rows() -> Iterator[dict[str, str]]:
         en = english.realise(event, dice)
         if en.text.count(" ") + 1 not in ENGLISH_WORDS:
             continue
-        vi = vietnamese.realise(event, dice)
-        texts = {"en": en.text, "vi": vi.text}
+        vi, zh = vietnamese.realise(event, dice), chinese.realise(event, dice)
+        ko, morphemes = korean.realise(event, dice)
+        texts = {"en": en.text, "vi": vi.text, "es": spanish.realise(event, dice), "zh": zh.text, "ko": ko}
         if seen.isdisjoint(texts.values()):
             seen.update(texts.values())
             yield texts | {
                 "amr": f"# ::snt {en.text}\n{amr.graph(event)}\n",
                 "en.conllu": en.conllu() + "\n",
                 "vi.conllu": vi.conllu() + "\n",
+                "zh.conllu": zh.conllu() + "\n",
+                "ko.utagger": morphemes,
             }
+
+
+def _knowledge_graph() -> dict[str, list[str]]:
+    """The lexicon's facts and the labels of their entities, as lines by file name."""
+    nouns = [entry for entry in ENTRIES if not {"action", "control"}.intersection(entry.kinds)]
+    triples = [(entry.concept, relation, tail) for entry in nouns for relation, tail in entry.links]
+    ids = {entity for head, _, tail in triples for entity in (head, tail)}
+    files = {"kg.tsv": ["\t".join(triple) for triple in triples]}
+    for language in ("en", "es"):
+        labels = [f"{entry.concept}\t{entry.word(language)}" for entry in nouns if entry.concept in ids]
+        files[f"kg.labels.{language}.tsv"] = labels
+    return files

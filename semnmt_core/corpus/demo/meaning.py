@@ -106,7 +106,8 @@ def _agent(dice: Dice, verb: Entry) -> Thing:
 def _thing(dice: Dice, kind: str, determiners: tuple[str, ...]) -> Thing:
     thing = Thing(dice.zipf(POOLS[kind]))
     adjectives = POOLS.get(f"of-{thing.noun.kinds[0]}")
-    if adjectives and dice.chance(ADJECTIVE):
+    # The adjectives of food are mostly sizes, which "bread" and "meat" do not take.
+    if adjectives and not (kind == "food" and thing.is_a("mass")) and dice.chance(ADJECTIVE):
         thing.adjective = dice.zipf(adjectives)
     if thing.is_a("name") or thing.is_a("mass"):
         return thing

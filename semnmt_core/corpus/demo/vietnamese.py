@@ -39,7 +39,8 @@ def _phrase(thing: Thing, relation: str, dice: Dice, preposition: str = "") -> W
     if thing.number or thing.determiner == "a":
         head.before.append(Word(thing.number.word("vi") if thing.number else "một", "NUM", "nummod"))
     if thing.determiner == "plural":
-        head.before.append(Word(dice.vary("những", "các"), "DET", "det"))
+        plural = "những" if thing.noun.marker("vi") in ("đứa", "người") else dice.vary("những", "các")
+        head.before.append(Word(plural, "DET", "det"))
     if classifier := dice.vary(*thing.noun.markers["vi"]):
         head.before.append(Word(classifier, "NOUN", "compound" if thing.is_a("name") else "clf"))
     if thing.adjective:
