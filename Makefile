@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FAIRSEQ_TORCH ?= pytorch=*=cpu*
 
-.PHONY: sweep test lint acceptance gpu fairseq
+.PHONY: sweep bench test lint acceptance gpu fairseq
 
 sweep: .venv/installed
 	$(BIN)/python -m sweeps.run search_spaces/amr.yaml
@@ -18,6 +18,10 @@ lint: .venv/installed-dev
 # One at a time: these checks include wall-clock limits.
 acceptance: .venv/installed-dev
 	$(BIN)/pytest -m acceptance -v --durations=0
+
+# Needs SEMNMT_REFERENCE_DATA and a quiet machine. `make bench PARTS="train decode"` runs only those.
+bench: .venv/installed $(if $(SEMNMT_FAIRSEQ_PYTHON),,.fairseq/installed)
+	$(BIN)/python -m benchmarks.speed $(PARTS)
 
 gpu: .venv/installed-dev
 	$(BIN)/python -m benchmarks.gpu

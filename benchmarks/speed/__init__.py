@@ -1,0 +1,1 @@
+"""semnmt's speed beside its peers', measured in one run."""

@@ -1,0 +1,94 @@
+"""Real fairseq, through its own commands, on the tokens of one of our corpora."""
+
+import json
+import re
+import shutil
+from collections.abc import Iterable, Sequence
+from itertools import product
+from pathlib import Path
+
+from benchmarks.speed.bench import ROOT, Bench, Finished, interpreter, run
+from benchmarks.speed.shapes import fairseq_flags
+from semnmt_core import Corpus, Settings
+from semnmt_core.corpus.cache import key_of
+from semnmt_core.corpus.subwords import SIDES, UNKNOWN
+
+CHECKPOINT = "checkpoint_last.pt"
+
+
+class Fairseq:
+    def __init__(self, bench: Bench, corpus: Corpus) -> None:
+        self.python = interpreter("SEMNMT_FAIRSEQ_PYTHON", "fairseq (`make fairseq`)", ROOT / ".fairseq/bin/python")
+        self.corpus = corpus
+        self._subwords = corpus.pipeline.subwords
+        self._ids = {piece: number for number, piece in enumerate(self._subwords.pieces)}
+        self.folder = bench.out / "fairseq" / key_of(corpus.text.key, self._subwords.pieces)
+        self.binary = self.folder / "binary"
+        if not self.binary.exists():
+            self._preprocess()
+
+    def pieces(self, split: str, side: str) -> Path:
+        """The text that fairseq reads: our tokens, between spaces."""
+        return self.folder / f"{split}.{side}"
+
+    def command(self, name: str, *flags: object) -> list[object]:
+        """`fairseq-NAME FLAGS`."""
+        return [self.python, "-m", f"fairseq_cli.{name}", "--cpu", *flags]
+
+    def training(self, settings: Settings, *flags: object) -> list[object]:
+        lean = ("--num-workers", 0, "--disable-validation", "--no-epoch-checkpoints", "--log-format", "json")
+        return self.command("train", self.binary, *fairseq_flags(settings), *lean, *flags)
+
+    def train(self, settings: Settings, folder: Path) -> Finished:
+        # fairseq would resume from a checkpoint that it finds.
+        (folder / CHECKPOINT).unlink(missing_ok=True)
+        return run(*self.training(settings, "--save-dir", folder, "--no-save-optimizer-state"))
+
+    def generating(self, folder: Path, beam: int, batch: int) -> list[object]:
+        """Translate dev. Hypotheses have the room that ours have."""
+        room = self.corpus.pipeline.length_ratio * self.corpus.settings.decode.length_slack
+        data = (self.binary, "--gen-subset", "valid", "--batch-size", batch, "--num-workers", 0)
+        search = ("--beam", beam, "--max-len-a", room, "--max-len-b", 10)
+        return self.command("generate", *data, "--path", folder / CHECKPOINT, *search, "--log-format", "none")
+
+    def hypotheses(self, output: str) -> list[str]:
+        found = re.findall(r"^H-(\d+)\t\S+\t(.*)$", output, re.MULTILINE)
+        return self.detokenise(line for _, line in sorted(found, key=lambda pair: int(pair[0])))
+
+    def detokenise(self, lines: Iterable[str]) -> list[str]:
+        return [self._subwords.decode([self._ids.get(piece, UNKNOWN) for piece in line.split()]) for line in lines]
+
+    def greedy_bleu(self, folder: Path) -> float:
+        return dev_bleu(self.corpus, self.hypotheses(run(*self.generating(folder, beam=1, batch=128)).output))
+
+    def _preprocess(self) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        names = self._subwords.pieces
+        for split, side in product(("train", "dev"), SIDES):
+            tokens = self.corpus.tokens.splits[split][side]
+            lines = (" ".join(names[token] for token in tokens[row]) + "\n" for row in range(len(tokens)))
+            self.pieces(split, side).write_text("".join(lines), encoding="utf-8")
+        partial = self.folder / "partial"
+        shutil.rmtree(partial, ignore_errors=True)
+        languages = ("--source-lang", SIDES[0], "--target-lang", SIDES[1], "--joined-dictionary")
+        splits = ("--trainpref", self.folder / "train", "--validpref", self.folder / "dev")
+        run(*self.command("preprocess", *languages, *splits, "--destdir", partial))
+        # With no target to read, fairseq-generate spends no time on scoring, which `semnmt translate` never does.
+        for target in partial.glob("valid.source-target.target.*"):
+            target.unlink()
+        partial.rename(self.binary)
+
+
+def dev_bleu(corpus: Corpus, hypotheses: Sequence[str]) -> float:
+    return corpus.score("dev", hypotheses, ["bleu"]).values["bleu"]
+
+
+def parameters(log: str) -> int:
+    (count,) = re.findall(r"shared model params: ([\d,]+)", log)
+    return int(count.replace(",", ""))
+
+
+def tokens_an_update(line: str) -> float | None:
+    """The mean target tokens of the updates that a line of the training log reports on."""
+    _, found, record = line.partition("train_inner")
+    return float(json.loads(record[record.index("{") :])["wpb"]) if found else None
