@@ -73,8 +73,9 @@ def _past(stem: str) -> tuple[str, str]:
     spelled = normalize("NFC", stem)
     vowels = [letter for letter in stem if A <= letter <= I]
     bright = vowels[-2 if stem[-1] == EU and len(vowels) > 1 else -1] in (A, O)
-    form = "였" if spelled[-1] == "하" else "았" if bright else "었"
-    if form == "였":
+    # UTagger would write 였 after 하, but Kiwi then joins the two as 하였 and not as 했.
+    form = "았" if bright and spelled[-1] != "하" else "었"
+    if spelled[-1] == "하":
         joined = spelled[:-1] + "했"
     elif stem[-1] == FINALS["ㅂ"]:
         joined = stem[:-1] + ("왔" if spelled == "돕" else "웠")
