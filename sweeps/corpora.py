@@ -65,11 +65,12 @@ def fingerprint(corpus: "Corpus") -> dict[str, Any]:
     """Digests of the text, and of the numbers that a model is given for it. `files` helps to say what changed."""
     numbers = hashlib.sha256()
     for split in sorted(corpus.text.splits):
-        features = (encoded.splits[split][1] for encoded in corpus.encoded.values())
-        for columns in (corpus.tokens.splits[split], *features):
-            for _, column in sorted(columns.items()):
-                numbers.update(column.values.tobytes())
-                numbers.update(column.lengths.tobytes())
+        columns = list(corpus.tokens.splits[split].values())
+        for encoded in corpus.encoded.values():
+            columns += encoded.splits[split][1].values()
+        for column in columns:
+            numbers.update(column.values.tobytes())
+            numbers.update(column.lengths.tobytes())
     return {"text": corpus.text.key, "numbers": numbers.hexdigest(), "files": corpus.text.report["files"]}
 
 

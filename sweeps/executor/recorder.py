@@ -25,7 +25,7 @@ class Recorder:
             case Validated(point, checkpoint, parameters):
                 earlier = self.ledger.trials[number].checkpoint
                 progress = {"updates": point.updates, "seconds": point.seconds, "parameters": parameters}
-                self.ledger.update(number, point, checkpoint=checkpoint, **progress)
+                self.ledger.update(number, point, None, checkpoint=checkpoint, **progress)
                 if earlier and earlier != checkpoint:
                     self.store.delete(earlier)
             case Paused():

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from semnmt_core import InputError, Section, SettingError, Settings, suggestion
+from semnmt_core import InputError, SettingError, Settings, suggestion
 from sweeps.spec.document import Node, read_value
 from sweeps.spec.draft import Draft, Level, draft_of, read_draft
 from sweeps.spec.options import Options
@@ -57,9 +58,9 @@ def _apply(change: Draft, levels: dict[str, Level]) -> dict[str, Level]:
     return changed
 
 
-def _source_sections() -> dict[str, type[Section]]:
+def _source_sections() -> dict[str, Any]:
     sections = {name: field.annotation for name, field in Settings.model_fields.items()}
-    return {name: section for name, section in sections.items() if section and hasattr(section, "enabled")}
+    return {name: section for name, section in sections.items() if hasattr(section, "enabled")}
 
 
 def _sources(level: Level) -> set[str]:
@@ -71,7 +72,7 @@ def _sources(level: Level) -> set[str]:
         searched = [(key, dimension) for key, dimension in level.space.items() if key.startswith(prefix)]
         variants = [fixed | {key.removeprefix(prefix): value} for key, d in searched for value in d.landmarks()]
         try:
-            if any(section.parse(values).enabled for values in [fixed, *variants]):  # type: ignore[attr-defined]
+            if any(section.parse(values).enabled for values in [fixed, *variants]):
                 on.add(name)
         except SettingError:
             on.add(name)
