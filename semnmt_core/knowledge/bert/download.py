@@ -47,15 +47,17 @@ def _matches(folder: Path, pattern: str) -> list[Path]:
 
 
 def _download(model: str, revision: str) -> Path:
-    import huggingface_hub
+    from huggingface_hub import constants, snapshot_download
 
     # Otherwise the client describes its environment to the Hub, and makes a request of its own to do so.
-    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     for weights in _WEIGHTS:
+        wanted = [*_DESCRIPTIONS, weights]
         try:
             # Only the top folder: many repositories keep copies in other formats below it.
-            patterns = {"allow_patterns": [*_DESCRIPTIONS, weights], "ignore_patterns": ["*/*"]}
-            place = Path(huggingface_hub.snapshot_download(model, revision=revision or None, **patterns))
+            place = Path(
+                snapshot_download(model, revision=revision or None, allow_patterns=wanted, ignore_patterns="*/*")
+            )
         except Exception as error:  # The client passes on its HTTP library's errors, which have no common base.
             reason = next(iter(str(error).strip().splitlines()), type(error).__name__)
             raise InputError(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import torch
 
 from semnmt_core.backbones.memory import MemoryUse
 from semnmt_core.corpus.batches import Features
@@ -120,7 +121,8 @@ class BertSource(Source[BertSettings]):
             return SourceModule()
         encoder, heads = self._encoder, self.settings.model.heads
         use = MemoryUse(encoder.width, heads, encoder=True, merge="average", drop_net=self.own.drop_net)
-        return BertModule(use, partial(encoder.states, precision=self._precision))
+        encode = partial(encoder.states, precision=self._precision)
+        return BertModule(use, torch.compiler.disable(encode) if self.settings.train.compile else encode)
 
     def initialise(self, model: "Model", subwords: Subwords) -> None:
         if self._warm:

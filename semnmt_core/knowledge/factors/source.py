@@ -119,13 +119,15 @@ class FactorSource(Source[FactorSettings]):
 
     def _sources(self, annotation: pa.Table) -> Iterator[str]:
         random = np.random.default_rng(0)
+        if self.own.shuffle:
+            dealt = iter(random.permutation(pc.list_flatten(annotation["tags"]).to_numpy()))
         for words, tags in zip(values(annotation["words"]), values(annotation["tags"]), strict=True):
             if self.own.shuffle:
-                # The syllables stay in order; word lengths and tags move within the sentence.
+                # The syllables stay in order. Word lengths move within the sentence, and tags within the split.
                 syllables = [joined(word).split("_") for word in words]
                 flat = (syllable for word in syllables for syllable in word)
                 words = [" ".join(islice(flat, size)) for size in random.permutation(list(map(len, syllables)))]
-                tags = random.permutation(tags).tolist()
+                tags = list(islice(dealt, len(tags)))
             ends = [f"|{joined(tag)}" if self.own.tags == "inline" else "" for tag in tags]
             words = list(map(joined, words)) if self.own.segment else words
             yield " ".join(part + end for word, end in zip(words, ends, strict=True) for part in word.split())
