@@ -1,6 +1,6 @@
 # Ahmadnia, Dorr and Kordjamshidi 2020, tables 1 to 4: two million WMT English-Spanish pairs, with FB15k.
 #   python -m sweeps.run search_spaces/paper/kg.yaml --data DIR
-# The graph is DIR/kg.tsv, kg.en.tsv and kg.es.tsv; docs/knowledge/kg.md shows how to name other files.
+# The graph is DIR/kg.tsv, with kg.labels.en.tsv and kg.labels.es.tsv; docs/knowledge/kg.md shows how to name others.
 name: paper-kg
 # One vocabulary holds the paper's 50,000 words for each language.
 data: {source: en, target: es, vocabulary: word, vocab_size: 100000, max_length: 50}

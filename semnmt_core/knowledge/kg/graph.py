@@ -65,10 +65,10 @@ class _Files:
         def file(given: str | None, beside: str) -> Path | None:
             return Path(given) if given else path if (path := triples.with_name(beside)).is_file() else None
 
-        source = file(own.source_labels, f"kg.{data.source}.tsv")
-        target = file(own.target_labels, f"kg.{data.target}.tsv")
+        source = file(own.source_labels, f"kg.labels.{data.source}.tsv")
+        target = file(own.target_labels, f"kg.labels.{data.target}.tsv")
         if own.bilingual and target is None:
-            problem = f"the bilingual constraint needs it, or a kg.{data.target}.tsv beside {triples}"
+            problem = f"the bilingual constraint needs it, or a kg.labels.{data.target}.tsv beside {triples}"
             raise SettingError("kg.target_labels", problem)
         return cls(triples, file(None, "entity2id.txt"), source, target, Path(own.links) if own.links else None)
 

@@ -45,7 +45,7 @@ class KgSettings(SourceSettings):
     """The order of the triples' columns. `auto` refuses a file that does not show it."""
     source_labels: Location | None = None
     """The entities' names in the source language: an id and its names on each line, or one name a line with ids
-    counting from 0. If unset, `kg.LANG.tsv` beside the triples or, failing that, the ids themselves."""
+    counting from 0. If unset, `kg.labels.LANG.tsv` beside the triples or, failing that, the ids themselves."""
     target_labels: Location | None = None
     """The same for the target language. Only the bilingual constraint needs it."""
     links: Location | None = None

@@ -34,7 +34,7 @@ from semnmt_core.knowledge.source import Columns, Rows, Source, Tables
 
 
 class KgSource(Source[KgSettings]):
-    """Its tables are `entities` (see `Graph`), `common_SIDE`, `vectors` and, for constraints, `spellings` and `triples`."""
+    """Its tables are `entities` (see `Graph`), `common_SIDE` and, as needed, `vectors`, `spellings` and `triples`."""
 
     def check_installed(self) -> None:
         # A fault in the files should show before another source spends hours on annotation.

@@ -38,7 +38,7 @@ def task(tmp_path_factory):
     (folder / "kg.tsv").write_text("".join(f"{town}\tin\t{land}\n" for town, land in TOWNS.items()))
     for language, lands in {"en": {land: land for land in LANDS}, "vi": LANDS}.items():
         labels = {town: town for town in TOWNS} | lands
-        (folder / f"kg.{language}.tsv").write_text("".join(f"{key}\t{label}\n" for key, label in labels.items()))
+        (folder / f"kg.labels.{language}.tsv").write_text("".join(f"{key}\t{label}\n" for key, label in labels.items()))
     return tiny(data__dir=str(folder), data__vocabulary="word", kg__width=8)
 
 
