@@ -22,6 +22,6 @@ arms:
   monolingual:
     kg: {constraint: monolingual, vectors: true, model: transr, margin: 1}
   bilingual:
-    kg: {constraint: bilingual, vectors: true, model: transr}
+    kg: {constraint: bilingual, aligned: both, vectors: true, model: transr}
 search: {trials: 3, sampler: grid}
 confirm: {seeds: 5}

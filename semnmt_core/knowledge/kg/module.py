@@ -46,7 +46,10 @@ class Constraints(nn.Module):
         self.register_buffer("first_triples", torch.from_numpy(first_triples), persistent=False)
 
     def forward(self, weight: Tensor, features: Features) -> Tensor | None:
-        """Eq. 14's second term. `heads` are the source sentences' entities, and `aligned` the triples of eq. 11."""
+        """Eq. 14's second term. `heads` are the source sentences' entities that head a triple.
+
+        `aligned` are such entities that the targets name too or, if `kg.aligned` is `both`, the triples of eq. 11.
+        """
         terms = []
         if self.settings.monolingual and len(features["heads"]):
             terms.append(self._monolingual(weight, features["heads"]))
@@ -55,22 +58,29 @@ class Constraints(nn.Module):
         return self.settings.alpha * torch.stack(terms).sum() if terms else None
 
     def _monolingual(self, weight: Tensor, heads: Tensor) -> Tensor:
-        """Eq. 8 to 10, over an even sample of all the triples of all `heads`."""
-        stops = self.first_triples[heads + 1]
-        totals = (stops - self.first_triples[heads]).cumsum(0)
-        draws = torch.randint(2**62, (self.settings.samples,), device=heads.device) % totals[-1]
-        owners = torch.searchsorted(totals, draws, right=True)
-        triples = self.facts.triples[stops[owners] - totals[owners] + draws]
+        """Eq. 8 to 10."""
+        triples = self._sample(heads)
         ends, false = self.facts.contrast(triples)
         return margin_loss(self._scores(weight, triples, self.pieces[0, ends]), false, self.settings.margin)
 
     def _bilingual(self, weight: Tensor, aligned: Tensor) -> Tensor:
-        """Eq. 13: a triple should score the same in both languages."""
-        if len(aligned) > self.settings.samples:
-            aligned = aligned[torch.randint(len(aligned), (self.settings.samples,), device=aligned.device)]
-        triples = self.facts.triples[aligned]
+        """Eq. 13: a triple should score the same in both languages, if its tail has a name in both."""
+        if self.settings.aligned == "head":
+            triples = self._sample(aligned)
+        else:
+            chosen = torch.randperm(len(aligned), device=aligned.device)[: self.settings.samples]
+            triples = self.facts.triples[aligned[chosen]]
         source, target = self._scores(weight, triples, self.pieces[:, triples[:, ::2]].transpose(0, 1)).unbind(1)
-        return (source - target).abs().mean()
+        named = self.pieces[1, triples[:, 2], 0] != PAD
+        return ((source - target).abs() * named).sum() / named.sum().clamp_min(1)
+
+    def _sample(self, heads: Tensor) -> Tensor:
+        """[kg.samples, 3], drawn evenly from all the triples of all `heads`."""
+        stops = self.first_triples[heads + 1]
+        totals = (stops - self.first_triples[heads]).cumsum(0)
+        draws = torch.randint(2**62, (self.settings.samples,), device=heads.device) % totals[-1]
+        owners = torch.searchsorted(totals, draws, right=True)
+        return self.facts.triples[stops[owners] - totals[owners] + draws]
 
     def _scores(self, weight: Tensor, triples: Tensor, pieces: Tensor) -> Tensor:
         """[N, 2], for two versions of each of N triples, whose heads and tails have `pieces` [N, 2, 2, P]."""

@@ -21,6 +21,9 @@ LinkOrder = Literal["auto", "source,target", "target,source"]
 class KgSettings(SourceSettings):
     constraint: Literal["none", "monolingual", "bilingual", "both"] = "none"
     """Which of the graph's losses act on the word embeddings."""
+    aligned: Literal["head", "both"] = "head"
+    """Which ends of a triple a sentence pair must name, on both sides, for the bilingual constraint to use it. The
+    paper asks for both, which very few sentences have."""
     vectors: bool = False
     """Give each source token of an entity that entity's vector too, which is learnt from the graph beforehand."""
     model: Literal["transr", "transh", "transe"] = "transr"

@@ -46,7 +46,7 @@ class KgSource(Source[KgSettings]):
         return annotator.run("entities", version, pairs, partial(link_rows, self._linkers), CHUNK_ROWS)
 
     def encode_key(self) -> object:
-        return self.own.constraint, self.own.vectors and self.own.model_dump(include=vectors.SETTINGS)
+        return self.own.constraint, self.own.aligned, self.own.vectors and self.own.model_dump(include=vectors.SETTINGS)
 
     def learn(self, train: Rows, subwords: Subwords) -> Tables:
         common = {side: common_words(self._graph.entities[side], train.split.table[side]) for side in SIDES}
@@ -124,30 +124,37 @@ class KgSource(Source[KgSettings]):
         triples = triples[spelt(spellings, "source")[triples[:, [0, 2]]].all(1)]
         reached = np.unique(triples[spellings["source_seen"].to_numpy()[triples[:, 0]], 1])
         if not len(reached):
-            raise InputError("kg.constraint has nothing to act on: no training sentence names the head of a triple")
+            problem = "no training sentence names the head of a triple whose two ends are in the vocabulary"
+            raise InputError(f"kg.constraint has nothing to act on: {problem}")
         triples = triples[np.isin(triples[:, 1], reached)]
         triples[:, 1] = np.searchsorted(reached, triples[:, 1])
         return {"spellings": spellings, "triples": triples_table(triples)}
 
     def _encode_constraints(self, rows: Rows) -> Columns:
-        """Each row's `heads` (eq. 8), and its triples whose two ends are named on both sides (eq. 11 and 12)."""
-        triples, spellings = triples_array(self.tables["triples"]), self.tables["spellings"]
+        """Each row's `heads` and `aligned`, as `Constraints` takes them."""
+        triples = triples_array(self.tables["triples"])
         source, target = (part_entities(rows.annotation[side]).to_arrow().to_pylist() for side in SIDES)
         heads = set(np.unique(triples[:, 0]).tolist())
         columns = {"heads": Ragged.from_lists([sorted(heads.intersection(own)) for own in source])}
         if self.own.bilingual:
-            usable = set(np.flatnonzero(spelt(spellings, "target")).tolist())
-            shared = [sorted(usable.intersection(ours, theirs)) for ours, theirs in zip(source, target, strict=True)]
-            named = np.flatnonzero(np.isin(triples[:, [0, 2]], list(set().union(*shared))).all(1))
-            between = defaultdict(list)
-            for number, (head, _, tail) in zip(named.tolist(), triples[named].tolist(), strict=True):
-                between[head, tail].append(number)
-            found = [[number for pair in permutations(own, 2) for number in between.get(pair, ())] for own in shared]
-            if rows.split.name == "train" and not any(found):
-                problem = "no training pair names both ends of a triple in both languages"
+            shared = [sorted(set(ours).intersection(theirs)) for ours, theirs in zip(source, target, strict=True)]
+            columns["aligned"] = Ragged.from_lists(self._align(triples, shared))
+            if rows.split.name == "train" and not len(columns["aligned"].values):
+                ends = "the head" if self.own.aligned == "head" else "both ends"
+                problem = f"no training pair names {ends} of a triple that has labels in both languages"
                 raise InputError(f"the bilingual constraint has nothing to act on: {problem}")
-            columns["aligned"] = Ragged.from_lists(found)
         return columns
+
+    def _align(self, triples: np.ndarray, shared: list[list[int]]) -> list[list[int]]:
+        """`shared` are the entities that each row names on both sides."""
+        usable = np.flatnonzero(spelt(self.tables["spellings"], "target")[triples[:, [0, 2]]].all(1))
+        if self.own.aligned == "head":
+            heads = set(triples[usable, 0].tolist())
+            return [sorted(heads.intersection(own)) for own in shared]
+        between = defaultdict(list)
+        for number, (head, _, tail) in zip(usable.tolist(), triples[usable].tolist(), strict=True):
+            between[head, tail].append(number)
+        return [[number for pair in permutations(own, 2) for number in between.get(pair, ())] for own in shared]
 
 
 def _without_common(rows: Rows, tables: Tables) -> Rows:

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from semnmt_core import InputError, Trainer, load, prepare
-from semnmt_core.corpus.subwords import UNKNOWN, Subwords
+from semnmt_core.corpus.subwords import Subwords
 from semnmt_core.knowledge.kg.facts import Facts
 from semnmt_core.knowledge.kg.linking import PLAIN, Linker, link_rows, token_parts
 from semnmt_core.knowledge.kg.module import Constraints
@@ -72,8 +72,9 @@ def test_scores_match_a_worked_example(model, weights, score):
 @pytest.mark.parametrize(
     ("constraint", "loss"), [("monolingual", 0.41 + 2 - 0.25), ("bilingual", 0.41 - 0.36), ("both", 2.16 + 0.05)]
 )
-def test_constraints_match_a_worked_example(constraint, loss):
-    settings = KgSettings(constraint=constraint, model="transe", alpha=0.1, margin=2)
+@pytest.mark.parametrize("aligned", ["head", "both"])
+def test_constraints_match_a_worked_example(constraint, loss, aligned):
+    settings = KgSettings(constraint=constraint, aligned=aligned, model="transe", alpha=0.1, margin=2)
     constraints = Constraints(settings, np.array([[0, 0, 1]]), np.array([[[1, 2], [3, 0]], [[4, 0], [3, 0]]]), 2)
     constraints.load_state_dict({"scorer.translations": torch.tensor([[0, 0.5]])})
     weight = torch.tensor([[9, 9], [1, 0.3], [0, -0.3], [0, 0.1], [0, 0.2]])
@@ -81,6 +82,12 @@ def test_constraints_match_a_worked_example(constraint, loss):
     torch.manual_seed(0)
     assert constraints(weight, {"heads": zero, "aligned": zero}).item() == pytest.approx(0.1 * loss, abs=1e-6)
     assert constraints(weight, {"heads": nothing, "aligned": nothing}) is None
+
+
+def test_a_tail_with_no_target_name_is_left_out_of_the_bilingual_constraint():
+    pieces = np.array([[[1], [2]], [[3], [0]]])
+    constraints = Constraints(KgSettings(constraint="bilingual"), np.array([[0, 0, 1]]), pieces, 2)
+    assert constraints(torch.randn(4, 2), {"aligned": torch.tensor([0])}) == 0
 
 
 @pytest.mark.parametrize(("bernoulli", "head_odds"), [(False, 1), (True, 2 / 6)])
@@ -133,8 +140,10 @@ def test_the_answer_is_only_in_the_graph(task, changes):
 
 
 @pytest.mark.parametrize(("shuffle", "names"), [(False, True), (True, False)])
-def test_the_bilingual_constraint_moves_the_names_of_aligned_triples(task, shuffle, names):
-    trainer = Trainer(prepare(task.replace({"kg.constraint": "bilingual", "kg.shuffle": shuffle})), "cpu")
+@pytest.mark.parametrize("aligned", ["head", "both"])
+def test_the_bilingual_constraint_moves_the_names_of_aligned_triples(task, aligned, shuffle, names):
+    changes = {"kg.constraint": "bilingual", "kg.aligned": aligned, "kg.shuffle": shuffle}
+    trainer = Trainer(prepare(task.replace(changes)), "cpu")
     corpus = trainer.corpus
     assert corpus.describe("train", 0)["kg"] == "Opkl = Opkl; Greece = Greece"
     (loss,) = trainer.model.auxiliary_losses(corpus.examples("train").batch(np.array([0])))
@@ -159,11 +168,15 @@ def test_a_model_links_raw_text_without_the_graphs_files(task, tmp_path, monkeyp
 
 
 def test_unknown_words_are_counted_in_the_input_and_the_output(task):
-    corpus = prepare(task.replace({"data.vocab_size": 40, "kg.constraint": "monolingual"}))
+    corpus = prepare(task.replace(NO_TOWNS | {"kg.vectors": True}))
     assert corpus.summary()["coverage"]["kg"]["dev"]["unknown source words in an entity %"] == 100
-    assert UNKNOWN not in corpus.pipeline.model().sources["kg"].constraints.pieces
     line = corpus.pipeline.subwords.decode(corpus.pipeline.subwords.encode(["eso nada nunca hoy"])[0].tolist())
     assert corpus.score("dev", [line] * 48).values["unknown"] == 50
+
+
+def test_the_unknown_token_is_never_constrained(task):
+    with pytest.raises(InputError, match="nothing to act on"):
+        prepare(task.replace(NO_TOWNS | {"kg.constraint": "monolingual"}))
 
 
 @pytest.mark.parametrize(
