@@ -31,10 +31,11 @@ class _SmoothedLoss(torch.autograd.Function):
         size = _chunk_rows(weight)
         for start in range(0, len(outputs), size):
             rows = slice(start, start + size)
-            index = target[rows, None]
             errors = (outputs[rows] @ cast.T).softmax(1)
-            chosen[rows] = errors.gather(1, index)
-            errors.scatter_(1, index, chosen[rows] - (1 - smoothing))
+            # Indexing, since a CPU's `scatter_` copies a whole bfloat16 matrix to float32 and back.
+            index = torch.arange(len(errors), device=errors.device), target[rows]
+            chosen[rows, 0] = errors[index]
+            errors[index] = chosen[rows, 0] - (1 - smoothing)
             torch.mm(errors, cast, out=outputs_gradient[rows])
             weight_gradient += outputs[rows].T @ errors
         # Smoothing asks the same of every logit, so its part of the loss and gradient needs only the mean embedding.

@@ -31,9 +31,9 @@ class Updater:
         if settings.compile:
             # A reused worker would otherwise spend its allowance of shapes on earlier trials' models.
             torch.compiler.reset()
+            torch._dynamo.config.recompile_limit = _MOST_COMPILED_SHAPES
             # The features of knowledge sources, such as a batch's nodes, have no static size.
-            compiled = torch.compile(model, dynamic=None if model.sources else False)
-            self._forward = torch._dynamo.config.patch(recompile_limit=_MOST_COMPILED_SHAPES)(compiled.__call__)
+            self._forward = torch.compile(model, dynamic=None if model.sources else False)
 
     def update(self, number: int, lr: float) -> tuple[Tensor, int]:
         """Make update `number`. Returns its summed translation loss and its count of target tokens."""
