@@ -9,6 +9,7 @@ from typing import Any
 
 import semnmt_core as core
 from sweeps.corpora import Spread, fingerprint
+from sweeps.engines.settings import TrialSettings
 from sweeps.ledger import Ledger
 from sweeps.results import Trial
 from sweeps.spec import Spec
@@ -28,13 +29,13 @@ def check_corpus(spec: Spec, ledger: Ledger, folder: Path, spread: Spread) -> No
 
 def changed_settings(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
     """A setting that one release lacks is no change. Nor is a path to the corpus, whose content is checked."""
-    for key in (key for key in old if key in new):
-        if _portable(key, old[key]) != _portable(key, new[key]):
-            yield f"{key} was {old[key]!r} and is now {new[key]!r}"
+    for key in (key for key in {**old, **new} if (key in old and key in new) or TrialSettings.is_flag(key)):
+        if _portable(key, old.get(key)) != _portable(key, new.get(key)):
+            yield f"{key} was {old.get(key)!r} and is now {new.get(key)!r}"
 
 
 def _portable(key: str, value: Any) -> Any:
-    if key in ("data.dir", "data.fetch", "data.train", "data.dev", "data.test"):
+    if key in ("data.dir", "data.fetch", "data.train", "data.dev", "data.test", "fairseq.python"):
         return None
     if isinstance(value, list):
         return [_portable(key, item) for item in value]
@@ -73,8 +74,8 @@ def _trial_differences(spec: Spec, trial: Trial) -> Iterator[str]:
     for key, value in trial.values.items():
         if key in values and value not in space.dimensions[key]:
             yield f"{key} can no longer be {value!r}"
-    now = {key: space.value(key, values) for key in core.Settings.fields() if key not in trial.values}
-    yield from changed_settings(trial.settings, now)
+    then = {key: value for key, value in trial.settings.items() if key not in trial.values}
+    yield from changed_settings(then, {key: space.value(key, values) for key in space.keys if key not in trial.values})
 
 
 def _corpus_differences(spec: Spec, ledger: Ledger, spread: Spread) -> Iterator[str]:

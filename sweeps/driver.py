@@ -13,6 +13,8 @@ from pathlib import Path
 import semnmt_core as core
 from sweeps.compatibility import check_corpus, check_spec
 from sweeps.corpora import Corpora, prepare_corpora
+from sweeps.engines.checks import check_arm, flag_variants
+from sweeps.engines.models import export_model
 from sweeps.executor.cluster import Capacity, Cluster
 from sweeps.executor.recorder import Recorder
 from sweeps.folder import SweepFolder
@@ -60,8 +62,10 @@ class _Run:
                 self._say(f"Sweep {self.spec.options.name}, in {self.folder.path}", *never_valid(self.spec))
                 check_corpus(self.spec, self.ledger, self.folder.path, cluster.spread)
                 corpora = prepare_corpora(self.spec, cluster.spread)
-                capacity = cluster.capacity if self.planner.has_work() else None
-                self._begin(corpora)
+                work = self.planner.has_work()
+                programs = self._check_engines() if work else {}
+                capacity = cluster.capacity if work else None
+                self._begin(corpora, programs)
                 if capacity:
                     self._train(capacity)
         finally:
@@ -69,7 +73,14 @@ class _Run:
             self._write_csv()
         self._conclude()
 
-    def _begin(self, corpora: Corpora) -> None:
+    def _check_engines(self) -> dict[str, str]:
+        """Returns the versions of the outside programs that the arms run."""
+        programs = {}
+        for arm, space in self.spec.spaces.items():
+            programs |= check_arm(arm, self.spec.example(arm), flag_variants(space))
+        return programs
+
+    def _begin(self, corpora: Corpora, programs: dict[str, str]) -> None:
         """Record the plan, now that nothing more can refuse it."""
         spec, options = self.spec, self.spec.options
         self.folder.write_splits(corpora.splits())
@@ -83,7 +94,7 @@ class _Run:
             objective=options.search.objective,
             budget=options.search.trials,
             finished=False,
-            versions=_versions(self.ledger.facts.get("versions", {}) if self.ledger.trials else {}),
+            versions=_versions(self.ledger.facts.get("versions", {}) if self.ledger.trials else {}, programs),
             **options.confirm.model_dump(),
             **corpora.facts(),
         )
@@ -133,13 +144,14 @@ class _Run:
         best, target = self.recorder.best(), self.folder.path / "best"
         assert best is not None
         if best.number != self.ledger.facts.get("best") or not target.exists():
-            trainer = core.Trainer(core.prepare(self.planner.settings(best)), "cpu")
+            settings = self.planner.settings(best)
+            trainer = settings.trainer(core.prepare(settings), "cpu")
             try:
                 trainer.restore(self.folder.store.get(str(best.checkpoint)))
             except (FileNotFoundError, core.SemnmtError) as error:
                 problem = f"the checkpoint of the best trial, {best.number}, is lost ({error})"
                 raise core.SemnmtError(f"{problem}; `semnmt report` still gives the verdict") from None
-            trainer.export(target)
+            export_model(trainer, target)
             self.ledger.note(best=best.number)
 
     def _write_csv(self) -> None:
@@ -150,7 +162,8 @@ class _Run:
         self.console.print(*lines, sep="\n", soft_wrap=True)
 
 
-def _versions(earlier: dict[str, str]) -> dict[str, str]:
+def _versions(earlier: dict[str, str], programs: dict[str, str]) -> dict[str, str]:
     """Every version that the sweep has run under."""
-    now = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
-    return {name: ", ".join(dict.fromkeys([*earlier.get(name, new).split(", "), new])) for name, new in now.items()}
+    now = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES} | programs
+    each = {name: dict.fromkeys([*earlier.get(name, new).split(", "), new]) for name, new in now.items()}
+    return earlier | {name: ", ".join(versions) for name, versions in each.items()}

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
+from sweeps.engines.table import NATIVE
 from sweeps.ledger import Ledger
 from sweeps.planner.planner import Planner
 from sweeps.spec import Spec
@@ -28,6 +29,7 @@ def preview(spec: Spec) -> Iterator[str]:
         planner.next_job()
     for arm, space in spec.spaces.items():
         sources = ", ".join(spec.example(arm).knowledge()) or "no knowledge source"
+        sources += "" if (engine := spec.example(arm).engine) == NATIVE else f", on {engine}"
         yield f"\nArm {arm} ({'the baseline; ' if arm == spec.baseline else ''}{sources}): {_size(space)}"
         yield from (f"  {key}: {_values(dimension)}" for key, dimension in space.dimensions.items())
         samples = [trial for trial in planner.ledger.trials.values() if trial.arm == arm and trial.values]

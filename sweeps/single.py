@@ -10,6 +10,8 @@ from filelock import FileLock, Timeout
 import semnmt_core as core
 from sweeps.compatibility import changed_settings
 from sweeps.corpora import fingerprint
+from sweeps.engines.checks import check_arm
+from sweeps.engines.engine import Trainer
 from sweeps.results import spent
 from sweeps.spec import Spec
 from sweeps.store import encode_lines, write_whole
@@ -29,14 +31,15 @@ def train_model(spec: Spec, arm: str, out: Path) -> None:
     if space.valid({}) and space.settings({}).knowledge().keys() == settings.knowledge().keys():
         settings = space.settings({})
     if space.dimensions:
-        print(f"Arm {arm}, with no search: {describe({key: settings.flat()[key] for key in space.dimensions})}")
+        print(f"Arm {arm}, with no search: {describe({key: settings.flat().get(key) for key in space.dimensions})}")
     corpus = core.prepare(settings)
     recipe = {"settings": settings.flat(), "corpus": fingerprint(corpus)}
     if not _holds(out / _SCORES, recipe):
+        check_arm(arm, settings)
         work.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(work / "lock", timeout=0):
-                _train(corpus, recipe, work, out)
+                _train(settings.trainer(corpus), corpus, recipe, work, out)
         except Timeout:
             raise core.InputError("another command is training this model", out) from None
         except core.DivergedError:
@@ -66,8 +69,8 @@ def _holds(record: Path, recipe: dict[str, Any]) -> bool:
     return True
 
 
-def _train(corpus: "core.Corpus", recipe: dict[str, Any], work: Path, out: Path) -> None:
-    trainer, checkpoint = core.Trainer(corpus), work / "checkpoint"
+def _train(trainer: Trainer, corpus: "core.Corpus", recipe: dict[str, Any], work: Path, out: Path) -> None:
+    checkpoint = work / "checkpoint"
     if checkpoint.exists() and _holds(work / "recipe.json", recipe):
         try:
             trainer.restore(checkpoint.read_bytes())

@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> Summary:
             same["arms"] = list(dict.fromkeys([*same["arms"], arm]))
             continue
         plain = spec.example(arm).flat()
-        values = {key: value for key, value in settings.flat().items() if value != plain[key]}
+        values = {key: value for key, value in settings.flat().items() if value != plain.get(key)}
         languages = [settings.data.source, settings.data.target]
         corpora.append({"arms": [arm], "values": values, "languages": languages, **summary})
     if not args.json:

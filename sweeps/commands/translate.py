@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import semnmt_core as core
+from sweeps.engines.models import load_model
 from sweeps.store import encode_lines
 
 
@@ -16,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--beam", type=int, metavar="N", help="by default the model's decode.beam")
     parser.add_argument("--amr", type=Path, metavar="FILE", help="an AMR graph for each line")
     parser.add_argument("--conllu", type=Path, metavar="FILE", help="a dependency tree for each line")
+    parser.add_argument("--user-dir", type=Path, metavar="DIR", help="the plug-in that a fairseq model needs")
     parser.add_argument("--encoding", default="utf-8", metavar="NAME", help="the input's; the output is UTF-8")
 
 
@@ -25,7 +27,7 @@ def run(args: argparse.Namespace) -> None:
     source, output = (None if str(path) == "-" else path for path in (args.input, args.output))
     if output:
         _check_output(output, [source, args.amr, args.conllu])
-    translator = core.load(args.folder)
+    translator = load_model(args.folder, args.user_dir)
     if json.loads((args.folder / "model.json").read_bytes()).get("synthetic"):
         print("semnmt: this model knows only the synthetic demo corpus", file=sys.stderr)
     language = translator.pipeline.settings.data.source

@@ -111,8 +111,8 @@ class Cluster(ExitStack):
 
 def shared_environment() -> dict[str, str]:
     """What a worker on an existing cluster needs of the driver's environment."""
-    cache = os.environ.get("SEMNMT_CACHE")
-    return {"SEMNMT_CACHE": str(Path(cache).expanduser().absolute())} if cache else {}
+    paths = {name: os.environ.get(name) for name in ("SEMNMT_CACHE", "SEMNMT_FAIRSEQ_PYTHON")}
+    return {name: str(Path(path).expanduser().absolute()) for name, path in paths.items() if path}
 
 
 def _local_gpus() -> int:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import semnmt_core as core
+from sweeps.engines.settings import TrialSettings
 from sweeps.planner.planner import Job
 from sweeps.results import Point, spent
 from sweeps.store import Store, checkpoint_key, encode_lines, trial_prefix
@@ -57,15 +58,16 @@ def run_job(job: Job, store: Store, device: str) -> Iterator[Event]:
 
 
 def _train(job: Job, store: Store, device: str) -> Iterator[Event]:
-    corpus = core.prepare(core.Settings.parse(job.settings))
-    trainer = core.Trainer(corpus, device)
+    settings = TrialSettings.parse(job.settings)
+    corpus = core.prepare(settings)
+    trainer = settings.trainer(corpus, device)
     progress = job.progress
     if job.checkpoint:
         try:
             trainer.restore(store.get(job.checkpoint))
         except (FileNotFoundError, core.SemnmtError):
             # Its seed takes it down the same path again.
-            trainer, progress = core.Trainer(corpus, device), 0.0
+            trainer, progress = settings.trainer(corpus, device), 0.0
     while not trainer.finished and (progress < job.until or job.until == 1):
         evaluation = trainer.advance()
         point = Point(evaluation.updates, evaluation.tokens, evaluation.seconds, dict(evaluation.metrics), time.time())

@@ -4,12 +4,12 @@ from bisect import bisect_left
 from collections.abc import Callable, Mapping
 from functools import cache
 
-from semnmt_core import Settings
+from sweeps.engines.settings import TrialSettings
 from sweeps.spec import Spec
 from sweeps.spec.space import Values
 
 WIDTH = "model.width"
-Count = Callable[[Settings], int]
+Count = Callable[[TrialSettings], int]
 
 
 def shuffled(spec: Spec, arm: str, winners: Mapping[str, Values], count: Count) -> Values | None:

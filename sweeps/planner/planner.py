@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from semnmt_core import Settings
+from sweeps.engines.settings import TrialSettings
 from sweeps.ledger import Ledger, Winner
 from sweeps.planner.controls import Count
 from sweeps.planner.opening import opening_draws
@@ -69,7 +69,7 @@ class Planner:
         searching = any(len(self._searched(cell)) < budget for cell, budget in self._budgets.items())
         return bool(self._paused() or searching or (self._choose() and self.unstarted()))
 
-    def settings(self, trial: Trial) -> Settings:
+    def settings(self, trial: Trial) -> TrialSettings:
         """Built afresh from the spec, since the corpus may have moved."""
         return self.spec.settings(trial.arm, {**trial.values, "train.seed": trial.seed})
 

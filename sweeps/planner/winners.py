@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 
-from semnmt_core import Settings
+from sweeps.engines.settings import TrialSettings
 from sweeps.ledger import Winner
 from sweeps.planner.controls import CONTROLS
 from sweeps.planner.ranking import merit, ranked
@@ -14,7 +14,7 @@ from sweeps.spec.space import Space, Values
 BACKBONE = "model.backbone"
 
 
-def choose_winners(spec: Spec, trials: Sequence[Trial], count: Callable[[Settings], int]) -> list[Winner]:
+def choose_winners(spec: Spec, trials: Sequence[Trial], count: Callable[[TrialSettings], int]) -> list[Winner]:
     """From the search `trials`. An arm with no scored trial has no winner. `count` gives a model's parameters."""
     objective = spec.options.search.objective
     winners = []
@@ -22,8 +22,10 @@ def choose_winners(spec: Spec, trials: Sequence[Trial], count: Callable[[Setting
         spaces = {arm: spec.space(arm, group) for arm in spec.spaces}
         orders = {arm: ranked((t for t in trials if (t.arm, t.group) == (arm, group)), objective) for arm in spaces}
         orders = {arm: order for arm, order in orders.items() if order}
-        backbone = _common_backbone(spaces, orders, objective)
-        best = {arm: _best_on(backbone, spaces[arm], order) for arm, order in orders.items()}
+        # An arm on another engine has no backbone to share.
+        ours = {arm: order for arm, order in orders.items() if BACKBONE in spaces[arm].keys}
+        backbone = _common_backbone(spaces, ours, objective)
+        best = {arm: _best_on(backbone if arm in ours else None, spaces[arm], order) for arm, order in orders.items()}
         chosen = {arm: values for arm, values in best.items() if values is not None}
         for arm in spec.arms:
             if arm.control and arm.control_of in chosen and spec.baseline in chosen:
@@ -53,7 +55,7 @@ def _allows(space: Space, backbone: str) -> bool:
 
 def _best_on(backbone: str | None, space: Space, order: Sequence[Trial]) -> Values | None:
     for trial in order:
-        if backbone in (None, trial.settings[BACKBONE]):
+        if backbone is None or backbone == trial.settings[BACKBONE]:
             return dict(trial.values)
     # The arm has no score on this backbone. Its best settings move there, lest the verdict compare two backbones.
     space = space.pinned(BACKBONE, backbone)

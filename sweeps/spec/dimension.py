@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from semnmt_core import Settings, suggestion
+from semnmt_core import suggestion
+from sweeps.engines.settings import TrialSettings
 from sweeps.spec.document import Node
 
 MAX_STEPS = 10_000
@@ -80,7 +81,7 @@ def read_dimension(key: str, node: Node) -> Dimension:
         if name not in allowed:
             raise part.error(f"{key}: `{name}` does not belong here{suggestion(name, allowed)}")
     conditions = parts["when"].items(f"{key}: when") if "when" in parts else ()
-    when = {other: _values(other, values) for other, values in conditions}
+    when = {(other := TrialSettings.spelling(name)): _values(other, values) for name, values in conditions}
     if "values" in parts:
         return Choice(key, when, _values(key, parts["values"]))
     return _range(key, when, node)
@@ -89,7 +90,7 @@ def read_dimension(key: str, node: Node) -> Dimension:
 def _values(key: str, node: Node) -> list[Any]:
     values: dict[str, Any] = {}
     for item in node.value if isinstance(node.value, list) else [node]:
-        value = item.coerce(key, Settings.coerce)
+        value = item.coerce(key, TrialSettings.coerce)
         if repr(value) in values:
             raise item.error(f"{key}: {value!r} is listed twice")
         values[repr(value)] = value
@@ -102,9 +103,12 @@ def _range(key: str, when: Conditions, node: Node) -> Dimension:
     parts = node.value
     if "low" not in parts or "high" not in parts:
         raise node.error(f"{key}: give `values`, or both `low` and `high`")
-    low, high = (parts[end].coerce(key, Settings.coerce) for end in ("low", "high"))
+    low, high = (parts[end].coerce(key, TrialSettings.coerce) for end in ("low", "high"))
     if not {type(low), type(high)} <= {int, float}:
         raise node.error(f"{key}: is not a number, so list its values")
+    if type(low) is not type(high):
+        # A flag has no declared type, so only its ends tell whether it is a whole number.
+        low, high = float(low), float(high)
     if low >= high:
         raise node.error(f"{key}: `low` should be less than `high`")
     log = parts["log"].value if "log" in parts else False

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from semnmt_core import InputError, Settings, suggestion
+from semnmt_core import InputError, suggestion
+from sweeps.engines.settings import TrialSettings
 from sweeps.spec.dimension import Dimension, read_dimension
 from sweeps.spec.document import Node, read_document
 from sweeps.spec.options import Options
@@ -31,6 +32,10 @@ class Level:
         """This level overridden by `other`, whose fixed values pin what this one searches."""
         space = {key: dimension for key, dimension in self.space.items() if key not in other.fixed}
         return Level(self.fixed | other.fixed, space | other.space, self.nodes | other.nodes)
+
+    def only(self, keys: Collection[str]) -> "Level":
+        parts: list[dict[str, Any]] = [self.fixed, self.space, self.nodes]
+        return Level(*({key: value for key, value in part.items() if key in keys} for part in parts))
 
 
 @dataclass
@@ -91,10 +96,12 @@ def _level(entries: dict[str, Node], other_names: list[str]) -> Level:
     space = entries.pop("space", Node(None, None))
     searched = dict(space.items("space"))
     searched |= {key.removeprefix("space."): entries.pop(key) for key in list(entries) if key.startswith("space.")}
-    for key, node in _leaves(entries, Settings.fields(), level.nodes, other_names):
-        level.fixed[key] = node.coerce(key, Settings.coerce)
+    for key, node in _leaves(entries, TrialSettings.fields(), level.nodes, other_names):
+        level.fixed[key] = node.coerce(key, TrialSettings.coerce)
     nodes: dict[str, Node] = {}
-    for key, node in _leaves(searched, Settings.fields(), nodes):
+    for key, node in _leaves(searched, TrialSettings.fields(), nodes):
+        if key == "engine":
+            raise node.error("engine: cannot be searched; give each engine an arm")
         if key in NOT_SEARCHED:
             raise node.error(f"{key}: cannot be searched, since trials that differ in it cannot be ranked")
         level.space[key] = read_dimension(key, node)
@@ -105,12 +112,13 @@ def _level(entries: dict[str, Node], other_names: list[str]) -> Level:
 def _leaves(
     entries: dict[str, Node], known: Collection[str], seen: dict[str, Node], other_names: Collection[str] = ()
 ) -> Iterator[tuple[str, Node]]:
-    """Each `known` dotted key in `entries`, however it was nested. Adds it to `seen`, and refuses any other."""
+    """Each flag or `known` dotted key in `entries`, however it was nested. Adds it to `seen`; refuses any other."""
     sections = {key[:index] for key in known for index, letter in enumerate(key) if letter == "."}
-    for key, node in entries.items():
+    for written, node in entries.items():
+        key = TrialSettings.spelling(written)
         if key in seen:
             raise node.error(f"{key}: is given twice; first on line {seen[key].line}")
-        if key in known:
+        if key in known or TrialSettings.is_flag(key):
             seen[key] = node
             yield key, node
         elif key in sections:

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from semnmt_core import InputError, SettingError, Settings, suggestion
+from semnmt_core import InputError, SettingError, suggestion
+from sweeps.engines.settings import TrialSettings
 from sweeps.spec.document import Node, read_value
 from sweeps.spec.draft import Draft, Level, draft_of, read_draft
+from sweeps.spec.engines import for_engines
 from sweeps.spec.options import Options
 from sweeps.spec.space import Space
 from sweeps.spec.spec import Spec
@@ -20,9 +22,11 @@ def read_spec(path: Path, sets: Sequence[str] = (), data: str | None = None) -> 
     levels = {name: draft.shared.under(level) for name, level in (draft.arms or {"baseline": Level()}).items()}
     options = draft.options
     changes = [] if data is None else [draft_of({"data.dir": Node(data, None, text=data)})]
-    for change in [*changes, *(_read_set(text, list(levels)) for text in sets)]:
+    changes += [_read_set(text, list(levels)) for text in sets]
+    for change in changes:
         options = options.under(change.options)
         levels = _apply(change, levels)
+    levels = for_engines(levels, {name: _sources(level) for name, level in levels.items()}, [draft, *changes], path)
     spec = Spec(
         Options.parse({"name": path.stem.lstrip(".")[:100], **options.fixed}),
         {name: _space(name, level, path) for name, level in levels.items()},
@@ -59,7 +63,7 @@ def _apply(change: Draft, levels: dict[str, Level]) -> dict[str, Level]:
 
 
 def _source_sections() -> dict[str, Any]:
-    sections = {name: field.annotation for name, field in Settings.model_fields.items()}
+    sections = {name: field.annotation for name, field in TrialSettings.model_fields.items()}
     return {name: section for name, section in sections.items() if hasattr(section, "enabled")}
 
 
@@ -106,6 +110,11 @@ def _check(spec: Spec) -> None:
     names = [arm.name for arm in spec.arms]
     if len(set(names)) < len(names):
         raise SettingError("controls", "an arm has the name of a control, ARM-shuffled or ARM-widened; rename it")
+    for name, space in spec.spaces.items():
+        if "widened" in options.controls and "model.width" not in space.keys:
+            raise SettingError(
+                "controls", f"`widened` is not for arm {name}, which runs on {space.value('engine', {})}"
+            )
     for control in options.controls:
         if not any(arm.control == control for arm in spec.arms):
             need = "a knowledge source that the baseline lacks" if control == "shuffled" else "a baseline before it"
@@ -113,8 +122,8 @@ def _check(spec: Spec) -> None:
 
 
 def _check_groups(spec: Spec, key: str) -> None:
-    if key not in Settings.fields():
-        raise SettingError("compare_by", f"{key} is not a setting{suggestion(key, Settings.fields())}")
+    if key not in TrialSettings.fields() and key not in spec.spaces[spec.baseline].keys:
+        raise SettingError("compare_by", f"{key} is not a setting{suggestion(key, TrialSettings.fields())}")
     offered = []
     for space in spec.spaces.values():
         dimension = space.dimensions.get(key)

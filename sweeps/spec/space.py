@@ -4,12 +4,14 @@ import itertools
 import random
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from semnmt_core import SettingError, Settings
+from semnmt_core import SettingError
+from sweeps.engines.settings import TrialSettings, reads
 from sweeps.spec.dimension import Choice, Dimension
 
 Values = dict[str, Any]
@@ -47,8 +49,17 @@ class Space:
         """What `key` is when the searched settings are `values`."""
         if key in values or key in self.fixed:
             return values.get(key, self.fixed.get(key))
-        field = Settings.fields()[key]
-        return None if field.is_required() else to_jsonable_python(field.get_default(call_default_factory=True))
+        field = TrialSettings.fields().get(key)
+        if field is None or field.is_required():
+            return None
+        return to_jsonable_python(field.get_default(call_default_factory=True))
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """The settings that this arm's engine reads, with the flags that the arm sets or searches."""
+        given = [*(key for key, value in self.fixed.items() if value is not None), *self.dimensions]
+        engine = self.value("engine", {})
+        return [key for key in dict.fromkeys([*TrialSettings.fields(), *given]) if reads(engine, key, given)]
 
     def build(self, pick: Callable[[Dimension], Any]) -> Values:
         """Ask `pick` for the value of each dimension that applies."""
@@ -58,8 +69,8 @@ class Space:
                 values[key] = pick(dimension)
         return values
 
-    def settings(self, values: Mapping[str, Any]) -> Settings:
-        return Settings.parse({**self.fixed, **values})
+    def settings(self, values: Mapping[str, Any]) -> TrialSettings:
+        return TrialSettings.parse({**self.fixed, **values})
 
     def valid(self, values: Mapping[str, Any]) -> bool:
         try:

@@ -8,13 +8,14 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from semnmt_core import Settings, nest
+from semnmt_core import nest
+from sweeps.engines.settings import TrialSettings
 from sweeps.results import Arm, Comparison
 from sweeps.spec.options import Options
 from sweeps.spec.space import Space
 
 FORMAT = 1
-_NO_BEARING_ON_CORPUS = ("model.", "train.", "decode.")
+_NO_BEARING_ON_CORPUS = ("model.", "train.", "decode.", "fairseq.")
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,11 @@ class Spec:
         key = self.options.compare_by
         return self.spaces[arm].pinned(key, self.groups[group]) if key else self.spaces[arm]
 
-    def example(self, arm: str) -> Settings:
+    def example(self, arm: str) -> TrialSettings:
         """Valid settings for an arm, as near as can be to its fixed values and the defaults."""
         return self.spaces[arm].settings(self.spaces[arm].example() or {})
 
-    def corpora(self) -> Iterator[tuple[str, Settings]]:
+    def corpora(self) -> Iterator[tuple[str, TrialSettings]]:
         """Arms with settings that between them take each listed value, and each end of a range, that may bear on the
         corpus. Each arm's `example` comes first."""
         for arm, space in self.spaces.items():
@@ -63,7 +64,7 @@ class Spec:
                         seen.append(values)
                         yield arm, space.settings(values)
 
-    def settings(self, arm: str, values: Mapping[str, Any]) -> Settings:
+    def settings(self, arm: str, values: Mapping[str, Any]) -> TrialSettings:
         """The settings of a trial of an arm or a control."""
         control = next(each for each in self.arms if each.name == arm)
         return self.spaces[self.baseline if control.control == "widened" else control.control_of or arm].settings(
@@ -97,15 +98,17 @@ class Spec:
     def as_yaml(self) -> str:
         """A spec that gives the same sweep from anywhere, with every default written out."""
         first = self.spaces[self.baseline]
-        common = {key: first.value(key, {}) for key in Settings.fields()}
+        common = {key: first.value(key, {}) for key in first.keys if all(key in s.keys for s in self.spaces.values())}
         shared = {
             key: dimension
             for key, dimension in first.dimensions.items()
-            if all((s.dimensions.get(key), s.value(key, {})) == (dimension, common[key]) for s in self.spaces.values())
+            if key in common
+            and all((s.dimensions.get(key), s.value(key, {})) == (dimension, common[key]) for s in self.spaces.values())
         }
         arms = {}
         for name, space in self.spaces.items():
-            own = {key: value for key in common if (value := space.value(key, {})) != common[key]}
+            values = {key: space.value(key, {}) for key in space.keys}
+            own = {key: value for key, value in values.items() if (key, value) not in common.items()}
             searched = {key: d.as_yaml() for key, d in space.dimensions.items() if key not in shared}
             arms[name] = own | ({"space": searched} if searched else {})
         document = {"format": FORMAT, **self.options.model_dump(mode="json"), **nest(common)}

@@ -1,0 +1,1 @@
+"""Real fairseq as the trial. This file imports nothing, since fairseq's interpreter runs it too."""

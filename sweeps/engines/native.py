@@ -1,0 +1,32 @@
+"""The default engine: the core's own trainer."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import semnmt_core as core
+from sweeps.engines.engine import Trainer, Translator
+
+if TYPE_CHECKING:
+    from sweeps.engines.settings import TrialSettings
+
+
+class Native:
+    files: tuple[str, ...] = ("model.safetensors", "tables")
+
+    def reads(self, key: str, given: Collection[str]) -> bool:
+        return key in core.Settings.fields()
+
+    def check(self, first: "TrialSettings", others: Iterable["TrialSettings"]) -> dict[str, str]:
+        return {}
+
+    def trainer(self, settings: "TrialSettings", corpus: "core.Corpus", device: str | None) -> Trainer:
+        # The model folder is to hold only settings that the core knows.
+        own = settings.core()
+        return core.Trainer(replace(corpus, settings=own, pipeline=replace(corpus.pipeline, settings=own)), device)
+
+    def load(self, folder: Path, user_dir: Path | None) -> Translator:
+        if user_dir:
+            raise core.InputError("is not a fairseq model, so --user-dir does not apply", folder)
+        return core.load(folder)
