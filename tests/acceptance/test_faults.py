@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import sqlite3
 from contextlib import closing
@@ -68,9 +69,9 @@ def test_a_sweep_survives_a_killed_worker_and_sigterm_and_opens_in_the_ui(spec, 
     out = tmp_path / "out"
     driver = launch("run", spec, "--out", out, "--set=resources.workers=1")
     wait_for(driver, out, lambda results: any(trial.updates for trial in results.trials))
-    for process in psutil.Process(driver.pid).children(recursive=True):
-        if process.name().startswith("ray::_Worker"):
-            process.kill()
+    family = psutil.Process(driver.pid).children(recursive=True)
+    (worker,) = [process for process in family if re.match(r"ray::.*\.train", " ".join(process.cmdline()))]
+    worker.kill()
     wait_for(driver, out, lambda results: any(trial.updates for trial in results.trials[1:]))
     output, orphans = stop(driver, driver.terminate, 130)
     assert orphans == [] and "Traceback" not in output
