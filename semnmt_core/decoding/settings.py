@@ -12,5 +12,5 @@ class DecodeSettings(Section):
     """Finished hypotheses are ranked by log probability over length to this power."""
     length_slack: float = Field(2.0, gt=0, le=100)
     """A translation ends by 10 tokens plus this many times the length that the training corpus predicts."""
-    batch_tokens: PositiveInt = 4096
-    """The most source tokens decoded together."""
+    batch_tokens: PositiveInt | None = None
+    """The most source tokens, times the beam, decoded together. By default 6,144 on a CPU and 32,768 on a GPU."""

@@ -13,6 +13,7 @@ from semnmt_core.model import Model
 from semnmt_core.pipeline import Pipeline
 
 _SPARE_TOKENS = 10
+_CPU_TOKENS, _GPU_TOKENS = 6144, 32768
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,11 @@ class Translator:
         beam = settings.beam if beam is None else type(settings).parse({"beam": beam}).beam
         lengths = examples.source.lengths
         limits = (lengths * self.pipeline.length_ratio * settings.length_slack + _SPARE_TOKENS) * (lengths > 0)
+        budget = settings.batch_tokens or (_CPU_TOKENS if self.hardware.device.type == "cpu" else _GPU_TOKENS)
         lines = [""] * len(examples)
         self.model.eval()
         with fast_cpu(), self.hardware.autocast():
-            for rows in examples.by_source_length(settings.batch_tokens):
+            for rows in examples.by_source_length(budget // beam):
                 batch = examples.batch(rows).to(self.hardware.device)
                 room = torch.from_numpy(limits[rows]).long().to(self.hardware.device)
                 for row, tokens in zip(

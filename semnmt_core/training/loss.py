@@ -13,7 +13,8 @@ _CHUNK_VALUES = {"cpu": 2**21}
 _GPU_CHUNK_VALUES = 2**25
 
 
-def _chunk_rows(weight: Tensor) -> int:
+def chunk_rows(weight: Tensor) -> int:
+    """How many rows of logits over the vocabulary `weight` [V, D] to hold at once."""
     return max(_CHUNK_VALUES.get(weight.device.type, _GPU_CHUNK_VALUES) // len(weight) // 64, 1) * 64
 
 
@@ -28,7 +29,7 @@ class _SmoothedLoss(torch.autograd.Function):
         cast = weight.to(outputs.dtype)
         outputs_gradient, weight_gradient = torch.empty_like(outputs), weight.new_zeros(weight.T.shape)
         chosen = torch.empty_like(real, dtype=outputs.dtype)
-        size = _chunk_rows(weight)
+        size = chunk_rows(weight)
         for start in range(0, len(outputs), size):
             rows = slice(start, start + size)
             errors = (outputs[rows] @ cast.T).softmax(1)
@@ -65,7 +66,7 @@ def smoothed_loss(outputs: Tensor, weight: Tensor, target: Tensor, smoothing: fl
 @torch.no_grad()
 def negative_log_likelihood(outputs: Tensor, weight: Tensor, target: Tensor) -> Tensor:
     """The summed loss in nats, with no smoothing and no gradient."""
-    size = _chunk_rows(weight)
+    size = chunk_rows(weight)
     chunks = zip(outputs.flatten(0, 1).split(size), target.flatten().split(size), strict=True)
     losses = [
         torch.nn.functional.cross_entropy((rows @ weight.T).float(), wanted, ignore_index=PAD, reduction="sum")
