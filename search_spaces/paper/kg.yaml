@@ -21,7 +21,7 @@ arms:
   baseline: {}
   monolingual:
     kg: {constraint: monolingual, vectors: true, model: transr, margin: 1}
-  bilingual:
-    kg: {constraint: bilingual, aligned: both, vectors: true, model: transr}
+  bilingual:  # --set kg.aligned=both keeps only the few triples with both ends in one sentence, as eq. 11 does
+    kg: {constraint: bilingual, vectors: true, model: transr}
 search: {trials: 3, sampler: grid}
 confirm: {seeds: 5}

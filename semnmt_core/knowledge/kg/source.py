@@ -92,7 +92,7 @@ class KgSource(Source[KgSettings]):
         return "; ".join(f"{text} = {ids[entity]}" for text, entity in parts if entity != PLAIN)
 
     def collate(self, rows: Rows, columns: Columns, index: np.ndarray, width: int) -> Features:
-        arrays = {name: columns[name].take(index).values for name in ("heads", "aligned") if name in columns}
+        arrays = {name: own.take(index).values for name, own in columns.items() if name != "entities"}
         if self.own.vectors:
             arrays["entities"] = columns["entities"].take(index).padded(width)
         return {name: torch.from_numpy(array).long() for name, array in arrays.items()}

@@ -21,7 +21,7 @@ def learn_spellings(entities: pa.Table, train: Rows, subwords: Subwords) -> pa.T
     The tokens are those of its commonest mention, since another source may have rewritten the text, or else those of
     its first label. The unknown token stands for too many words to be constrained, and is left out.
     """
-    columns = {}
+    columns: dict[str, pa.Array] = {}
     for side in SIDES:
         labels = [own[0] if own else "" for own in entities[side].to_pylist()]
         spellings = subwords.encode(labels).to_arrow().to_pylist()

@@ -129,3 +129,12 @@ def test_the_recurrent_encoder_finds_it_too(task):
 
 def test_shuffled_graphs_do_not_hold_the_answer(task):
     assert dev_bleu(trained(task.replace(LEARN | {"graph.shuffle": True}))) < 50
+
+
+def test_spacy_parses_a_corpus_with_no_trees_and_raw_input(task):
+    pytest.importorskip("en_core_web_sm")
+    corpus = prepare(task.replace({"graph.source": "dependency", "data.max_rows": 20}))
+    assert corpus.describe("dev", 0)["graph"].count(" :") == 2
+    graphs = corpus.pipeline.read(["", "She saw it."], {}).batch(np.arange(2)).features["graph"]
+    assert graphs["mask"].sum(1).tolist() == [1, 4]
+    assert graphs["heads"].tolist() == [1, 1, 1]
