@@ -75,7 +75,7 @@ class _Run:
 
     def _check_engines(self) -> dict[str, str]:
         """Returns the versions of the outside programs that the arms run."""
-        programs = {}
+        programs: dict[str, str] = {}
         for arm, space in self.spec.spaces.items():
             programs |= check_arm(arm, self.spec.example(arm), flag_variants(space))
         return programs

@@ -21,7 +21,7 @@ _PLAIN_FACTS = (
 
 class SweepFolder:
     def __init__(self, path: Path) -> None:
-        self.path = Path(path).absolute()
+        self.path = Path(path).resolve()
         self.ledger = self.path / "ledger.db"
         self.store = FolderStore(self.path)
         self._lock = self.path / ".driver.lock"
@@ -58,7 +58,7 @@ class SweepFolder:
         running = self.driven()
         with closing(Ledger(self.ledger)) as ledger:
             if "arms" not in ledger.facts:
-                raise InputError("holds a sweep whose corpus is not yet prepared", self.path)
+                raise InputError("holds a sweep that has not yet begun to train", self.path)
             splits = {name: Split(**split) for name, split in json.loads(self._splits.read_bytes()).items()}
             return replace(self.view(ledger, running), splits=splits)
 

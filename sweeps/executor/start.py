@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 from unittest import mock
 from urllib.parse import urlsplit
 
@@ -21,6 +22,8 @@ _QUIET = {"RAY_USAGE_STATS_ENABLED": "0"} | GUARDS
 # Despite its name, this keeps every process on the loopback address under Linux too.
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 _OBJECT_STORE_BYTES = 500_000_000
+_ATTEMPTS = 3
+"""Ray gives its processes a fixed time to start, which a busy machine can miss."""
 
 
 @contextmanager
@@ -43,18 +46,20 @@ def ray_session(address: str | None = None, gpus: int = 0) -> Iterator[Path]:
 
         stack.callback(ray.shutdown)
         on_sigterm = signal.getsignal(signal.SIGTERM)
-        local = {"num_gpus": gpus, "_temp_dir": str(scratch), "object_store_memory": _OBJECT_STORE_BYTES}
-        try:
-            # Even with no dashboard and no usage statistics, the API server asks which cloud it is on.
-            with mock.patch.object(ray._private.node.Node, "start_api_server"):
-                ray.init(
-                    address or "local",
-                    logging_level=logging.CRITICAL,
-                    log_to_driver=False,
-                    **({} if address else {"include_dashboard": False, **local}),
-                )
-        except Exception as error:
-            raise SemnmtError(f"Ray could not {'connect' if address else 'start'}: {error}") from None
+        options: dict[str, Any] = {"logging_level": logging.CRITICAL, "log_to_driver": False}
+        if address is None:
+            options |= {"include_dashboard": False, "_temp_dir": str(scratch)}
+            options |= {"num_gpus": gpus, "object_store_memory": _OBJECT_STORE_BYTES}
+        for attempts_left in reversed(range(1 if address else _ATTEMPTS)):
+            try:
+                # Even with no dashboard and no usage statistics, the API server asks which cloud it is on.
+                with mock.patch.object(ray._private.node.Node, "start_api_server"):
+                    ray.init(address or "local", **options)
+                break
+            except Exception as error:
+                ray.shutdown()
+                if not attempts_left:
+                    raise SemnmtError(f"Ray could not {'connect' if address else 'start'}: {error}") from None
         signal.signal(signal.SIGTERM, on_sigterm)
         yield scratch
 
