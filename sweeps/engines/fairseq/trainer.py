@@ -13,7 +13,7 @@ from typing import Any
 import semnmt_core as core
 from sweeps.engines.fairseq import folder as model_folder
 from sweeps.engines.fairseq.data import binarised
-from sweeps.engines.fairseq.translator import FairseqTranslator
+from sweeps.engines.fairseq.translator import BATCH_TOKENS, FairseqTranslator
 from sweeps.engines.settings import TrialSettings
 from sweeps.results import spent
 
@@ -106,7 +106,7 @@ class FairseqTrainer:
 
     def _validate(self, translator: FairseqTranslator) -> dict[str, float]:
         corpus = self._corpus
-        loss, tokens = translator.session.call("dev_loss", batch_tokens=self._settings.decode.batch_tokens)
+        loss, tokens = translator.session.call("dev_loss", batch_tokens=BATCH_TOKENS)
         if not math.isfinite(loss):
             raise core.DivergedError(f"the dev loss is {loss}; a lower fairseq.lr may help")
         characters = sum(len(line) + 1 for line in corpus.text.splits["dev"].targets())

@@ -12,6 +12,9 @@ from sweeps.engines.fairseq.process import Session
 if TYPE_CHECKING:
     from sweeps.engines.settings import TrialSettings
 
+BATCH_TOKENS = 6144
+"""The most tokens in a batch for the dev loss and, unless decode.batch_tokens is set, times the beam for decoding."""
+
 
 def recipe(settings: "TrialSettings") -> dict[str, Any]:
     """The user's flags, over those that follow from our settings."""
@@ -47,14 +50,15 @@ class FairseqTranslator:
     def search(self, examples: "core.Examples", beam: int | None = None) -> list[str]:
         """A blank source gives a blank line."""
         decode, subwords = self.pipeline.settings.decode, self.pipeline.subwords
+        beam = beam or decode.beam
         rows = examples.source.lengths.nonzero()[0].tolist()
         found = self.session.call(
             "generate",
             sources=[to_fairseq(examples.source[row]).tolist() for row in rows],
             weights=self.weights,
-            batch_tokens=decode.batch_tokens,
+            batch_tokens=(decode.batch_tokens or BATCH_TOKENS) // beam,
             search={
-                "beam": beam or decode.beam,
+                "beam": beam,
                 "lenpen": decode.length_penalty,
                 "max_len_a": self.pipeline.length_ratio * decode.length_slack,
                 "max_len_b": 10,
