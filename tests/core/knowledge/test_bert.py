@@ -12,6 +12,7 @@ from semnmt_core import InputError, Trainer, load, prepare
 from semnmt_core.backbones.attention import MultiHeadAttention
 from semnmt_core.backbones.memory import Fusion, MemoryUse
 from semnmt_core.backbones.state import Memory, State
+from semnmt_core.corpus.demo import demo_folder
 from semnmt_core.knowledge.bert.encoder import Encoder, unload
 from semnmt_core.knowledge.bert.source import as_phobert_reads
 from sweeps.corpora import fingerprint
@@ -31,11 +32,12 @@ def bert(tmp_path_factory):
 
 @pytest.fixture
 def settings(bert):
-    return tiny(bert__model=str(bert)).replace(SMALL)
+    return tiny(data__dir=str(demo_folder()), bert__model=str(bert)).replace(SMALL)
 
 
 @pytest.fixture
-def empty_cache(tmp_path, monkeypatch):
+def empty_cache(settings, tmp_path, monkeypatch):
+    """After `settings`, so that the demo corpus is not generated again."""
     monkeypatch.setenv("SEMNMT_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
 
