@@ -23,6 +23,10 @@ class _Settings(Section):
         """The sections of the knowledge sources that are on."""
         return {name: section for name in SOURCES if (section := getattr(self, name)).enabled}
 
+    def knowledge_beyond(self, other: "_Settings") -> list[str]:
+        """The sources that are on here, and are off or set otherwise in `other`."""
+        return [name for name, section in self.knowledge().items() if section != getattr(other, name)]
+
     @model_validator(mode="after")
     def _sources_agree(self) -> Self:
         for section in self.knowledge().values():

@@ -15,7 +15,7 @@ from sweeps.engines.engine import Trainer
 from sweeps.results import spent
 from sweeps.spec import Spec
 from sweeps.store import encode_lines, write_whole
-from sweeps.tables import METRICS, SYNTHETIC, describe
+from sweeps.tables import LABELS, SYNTHETIC, describe
 
 _SCORES = "scores.json"
 
@@ -49,7 +49,7 @@ def train_model(spec: Spec, arm: str, out: Path) -> None:
     result = json.loads((out / _SCORES).read_bytes())
     print(f"Dev scores with beam {settings.decode.beam}:")
     for metric, value in result["dev"].items():
-        print(f"  {METRICS.get(metric, metric):<14} {value:6.2f}  {result['signatures'][metric]}")
+        print(f"  {LABELS.get(metric, metric):<14} {value:6.2f}  {result['signatures'][metric]}")
     print(*[SYNTHETIC] * corpus.text.synthetic, f"Model: {out}", sep="\n")
 
 

@@ -14,14 +14,28 @@ from sweeps.planner.ranking import ranked
 from sweeps.results import Results
 
 METRICS = {"bleu": "BLEU", "chrf": "chrF", "meteor": "METEOR", "ter": "TER"}
+"""The scores that every trial has."""
+LABELS = {
+    "bleu": "BLEU",
+    "tokenised_bleu": "Tokenised BLEU",
+    "morpheme_bleu": "Morpheme BLEU",
+    **METRICS,
+    "unknown": "Unknown words %",
+}
 SYNTHETIC = "The corpus is synthetic: these scores show that the sweep works, and say nothing about real text."
 _LEADERS = 20
+
+
+def metrics_of(results: Results) -> list[str]:
+    """The scores that every trial has, and those that any of these has."""
+    found = {metric for trial in results.trials for scores in trial.scores.values() for metric in scores}
+    return [metric for metric in LABELS if metric in METRICS or metric in found]
 
 
 def trials_csv(results: Results) -> bytes:
     keys = list(dict.fromkeys(key for arm in results.arms for key in arm.searched))
     tests = sorted({split for trial in results.trials for split in trial.scores} - {"dev"})
-    scores = [(split, metric) for split in ["dev", *tests] for metric in METRICS]
+    scores = [(split, metric) for split in ["dev", *tests] for metric in metrics_of(results)]
     text = io.StringIO()
     writer = csv.writer(text)
     header = ["trial", "arm", "phase", "seed", "state", "updates", *(f"{split}_{metric}" for split, metric in scores)]
@@ -30,11 +44,11 @@ def trials_csv(results: Results) -> bytes:
         row = [trial.number, trial.arm, trial.phase, trial.seed, trial.state, trial.updates]
         row += [trial.scores.get(split, {}).get(metric) for split, metric in scores]
         row += [*map(trial.values.get, keys), trial.parameters, round(trial.seconds, 1), results.synthetic]
-        writer.writerow(map(_inert, row))
+        writer.writerow(map(inert, row))
     return text.getvalue().encode()
 
 
-def _inert(cell: Any) -> Any:
+def inert(cell: Any) -> Any:
     """Keep a spreadsheet from running text as a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 from unittest import mock
 
@@ -11,8 +12,8 @@ from ray.tune.search import Searcher
 
 from sweeps.executor.cluster import Capacity, shared_environment
 from sweeps.executor.recorder import Recorder
-from sweeps.executor.worker import Validated, run_job
-from sweeps.planner.planner import Planner
+from sweeps.executor.worker import Event, Translated, Validated, run_job, score_job
+from sweeps.planner.planner import Job, Planner
 
 _TUNE = {
     # The ledger is the record, so Tune needs no logs or snapshots of its own.
@@ -24,13 +25,18 @@ _TUNE = {
     "RAY_AIR_NEW_OUTPUT": "0",
 }
 
+Scoring = dict[int, Future[Event]]
+"""The trials that the driver is scoring. They are still running, but hold no worker."""
+
 
 def run_jobs(planner: Planner, recorder: Recorder, capacity: Capacity, tick: Callable[[], None]) -> None:
     """Run jobs until the planner has none. `tick` is called several times a second."""
     context = {"store": recorder.store, "threads": max(1, int(capacity.cpus)), "gpu": capacity.gpus > 0}
     context["environment"] = shared_environment()
     pending = {"TUNE_MAX_PENDING_TRIALS_PG": str(capacity.slots)}
+    scoring: Scoring = {}
     with (
+        ThreadPoolExecutor(1) as scorer,
         mock.patch.dict(os.environ, _TUNE | pending),
         warnings.catch_warnings(action="ignore"),
         # For its usage statistics, this imports MLflow and every other tracker that is installed, which takes seconds.
@@ -39,7 +45,7 @@ def run_jobs(planner: Planner, recorder: Recorder, capacity: Capacity, tick: Cal
         tune.Tuner(
             tune.with_resources(_Worker, {"cpu": capacity.cpus, "gpu": capacity.gpus}),
             tune_config=tune.TuneConfig(
-                search_alg=_Jobs(planner, capacity.slots, context),
+                search_alg=_Jobs(planner, capacity.slots, context, scoring),
                 num_samples=-1,
                 reuse_actors=True,
                 trial_dirname_creator=lambda trial: trial.trial_id,
@@ -47,7 +53,7 @@ def run_jobs(planner: Planner, recorder: Recorder, capacity: Capacity, tick: Cal
             run_config=tune.RunConfig(
                 name="jobs",
                 storage_path=str(capacity.scratch),
-                callbacks=[_Events(recorder, tick)],
+                callbacks=[_Events(recorder, tick, scorer, scoring)],
                 checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
                 verbose=0,
             ),
@@ -62,7 +68,7 @@ class _Worker(tune.Trainable):
         torch.set_num_threads(config["threads"])
         # A cluster may declare a GPU that has no hardware behind it.
         self.cuda = torch.cuda if config["gpu"] and torch.cuda.is_available() else None
-        self.events = run_job(config["job"], config["store"], "cuda" if self.cuda else "cpu")
+        self.events = run_job(config["job"], config["store"], "cuda" if self.cuda else "cpu", config["gpu"])
 
     def reset_config(self, config: dict[str, Any]) -> bool:
         self.setup(config)
@@ -84,15 +90,16 @@ class _DriverOnly:
 
 
 class _Jobs(_DriverOnly, Searcher):
-    def __init__(self, planner: Planner, slots: int, context: dict[str, Any]) -> None:
+    def __init__(self, planner: Planner, slots: int, context: dict[str, Any], scoring: Scoring) -> None:
         super().__init__()
+        self.scoring = scoring
         self.planner = planner
         self.slots = slots
         self.context = context
 
     def suggest(self, trial_id: str) -> dict[str, Any] | str | None:
         running = sum(trial.state == "running" for trial in self.planner.ledger.trials.values())
-        if running < self.slots and (job := self.planner.next_job()):
+        if running - len(self.scoring) < self.slots and (job := self.planner.next_job()):
             return {"job": job, **self.context}
         return None if running else Searcher.FINISHED
 
@@ -101,8 +108,12 @@ class _Jobs(_DriverOnly, Searcher):
 
 
 class _Events(_DriverOnly, tune.Callback):
-    def __init__(self, recorder: Recorder, tick: Callable[[], None]) -> None:
+    def __init__(
+        self, recorder: Recorder, tick: Callable[[], None], scorer: ThreadPoolExecutor, scoring: Scoring
+    ) -> None:
         self.recorder = recorder
+        self.scorer = scorer
+        self.scoring = scoring
         self.tick = tick
         self.over: set[str] = set()
         self.error: Exception | None = None
@@ -110,7 +121,7 @@ class _Events(_DriverOnly, tune.Callback):
     def on_trial_result(self, iteration: int, trials: list, trial: Any, result: dict, **info: Any) -> None:
         try:
             if event := result.pop("event"):
-                self.recorder.record(trial.config["job"].trial, event)
+                self._take(trial.config["job"], event)
                 if not isinstance(event, Validated):
                     self.over.add(trial.trial_id)
         except Exception as error:
@@ -124,4 +135,12 @@ class _Events(_DriverOnly, tune.Callback):
         # Raised while a result is handled, an error would be buried in one of Tune's.
         if self.error:
             raise self.error
+        for number in [number for number, future in self.scoring.items() if future.done()]:
+            self.recorder.record(number, self.scoring.pop(number).result())
         self.tick()
+
+    def _take(self, job: Job, event: Event | Translated) -> None:
+        if isinstance(event, Translated):
+            self.scoring[job.trial] = self.scorer.submit(score_job, job, event)
+        else:
+            self.recorder.record(job.trial, event)

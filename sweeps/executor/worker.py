@@ -25,6 +25,15 @@ class Paused:
 
 
 @dataclass(frozen=True)
+class Translated:
+    """A worker with a GPU is done. Scoring would leave the GPU idle, so `score_job` does it elsewhere."""
+
+    complete: bool
+    hypotheses: dict[str, list[str]]
+    sentences_per_second: float
+
+
+@dataclass(frozen=True)
 class Scored:
     complete: bool
     scores: dict[str, dict[str, float]]
@@ -47,17 +56,28 @@ class Blocked:
 Event = Validated | Paused | Scored | Failed | Blocked
 
 
-def run_job(job: Job, store: Store, device: str) -> Iterator[Event]:
+def run_job(job: Job, store: Store, device: str, holds_gpu: bool = False) -> Iterator[Event | Translated]:
     """Any number of `Validated`, then one event of another kind."""
     try:
-        yield from _train(job, store, device)
-    except OSError as error:
-        yield Blocked(str(error))
+        yield from _train(job, store, device, holds_gpu)
     except Exception as error:
-        yield Failed(f"{type(error).__name__}: {error}\n\n{traceback.format_exc()}")
+        yield _fault(error)
 
 
-def _train(job: Job, store: Store, device: str) -> Iterator[Event]:
+def score_job(job: Job, translated: Translated) -> Event:
+    try:
+        return _score(core.prepare(TrialSettings.parse(job.settings)), translated)
+    except Exception as error:
+        return _fault(error)
+
+
+def _fault(error: Exception) -> Blocked | Failed:
+    if isinstance(error, OSError):
+        return Blocked(str(error))
+    return Failed(f"{type(error).__name__}: {error}\n\n{traceback.format_exc()}")
+
+
+def _train(job: Job, store: Store, device: str, holds_gpu: bool) -> Iterator[Event | Translated]:
     settings = TrialSettings.parse(job.settings)
     corpus = core.prepare(settings)
     trainer = settings.trainer(corpus, device)
@@ -80,12 +100,18 @@ def _train(job: Job, store: Store, device: str) -> Iterator[Event]:
         return
     splits = [name for name in corpus.text.splits if name == "dev" or (job.tests and name.startswith("test"))]
     decoded = {split: trainer.translate(split) for split in splits}
-    scores = {split: corpus.score(split, decoded[split].hypotheses) for split in splits}
-    for split in splits:
-        store.put(f"{trial_prefix(job.trial)}/{split}.txt", encode_lines(decoded[split].hypotheses))
-    yield Scored(
-        trainer.finished,
+    hypotheses = {split: each.hypotheses for split, each in decoded.items()}
+    for split, lines in hypotheses.items():
+        store.put(f"{trial_prefix(job.trial)}/{split}.txt", encode_lines(lines))
+    translated = Translated(trainer.finished, hypotheses, len(hypotheses["dev"]) / decoded["dev"].seconds)
+    yield translated if holds_gpu else _score(corpus, translated)
+
+
+def _score(corpus: "core.Corpus", translated: Translated) -> Scored:
+    scores = {split: corpus.score(split, lines) for split, lines in translated.hypotheses.items()}
+    return Scored(
+        translated.complete,
         {split: dict(each.values) for split, each in scores.items()},
         {split: dict(each.signatures) for split, each in scores.items()},
-        len(decoded["dev"].hypotheses) / decoded["dev"].seconds,
+        translated.sentences_per_second,
     )

@@ -15,8 +15,8 @@ Count = Callable[[TrialSettings], int]
 def shuffled(spec: Spec, arm: str, winners: Mapping[str, Values], count: Count) -> Values | None:
     """The arm's winner, with what it adds to the baseline dealt to the wrong sentences. None if it adds nothing."""
     baseline = spec.settings(spec.baseline, winners[spec.baseline])
-    added = spec.settings(arm, winners[arm]).knowledge().keys() - baseline.knowledge().keys()
-    return winners[arm] | {f"{source}.shuffle": True for source in sorted(added)} if added else None
+    added = spec.settings(arm, winners[arm]).knowledge_beyond(baseline)
+    return winners[arm] | {f"{source}.shuffle": True for source in added} if added else None
 
 
 def widened(spec: Spec, arm: str, winners: Mapping[str, Values], count: Count) -> Values:

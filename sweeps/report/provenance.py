@@ -3,8 +3,9 @@
 from collections import Counter
 
 from sweeps.report.table import Column, Table
-from sweeps.report.tables import COUNT, METRICS, describe
+from sweeps.report.tables import COUNT, describe
 from sweeps.results import Results, State
+from sweeps.tables import LABELS
 
 STATES: tuple[State, ...] = ("complete", "stopped", "failed", "running", "paused")
 
@@ -39,7 +40,7 @@ def provenance_table(results: Results) -> Table:
         facts |= {("SHA-256", name, digest): None for name, digest in corpus["text"]["files"].items()}
     for trial in results.trials:
         for signatures in trial.signatures.values():
-            facts |= {("Signature", METRICS[metric], signature): None for metric, signature in signatures.items()}
+            facts |= {("Signature", LABELS[metric], signature): None for metric, signature in signatures.items()}
     facts |= {("Version", name, version): None for name, version in results.versions.items()}
     columns = [Column("Kind"), Column("Of"), Column("Value")]
     return Table("Scores can be compared only where the data and signatures agree.", columns, list(facts))

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from sweeps.report.table import Column, Table
-from sweeps.report.tables import COUNT, METRICS, SCORE, describe, table, value_text
+from sweeps.report.tables import COUNT, SCORE, describe, table, value_text
 from sweeps.results import Arm, Results, Trial
+from sweeps.tables import LABELS
 from sweeps.verdict.systems import dev_bleu, searched
 
 FEWEST_TRIALS = 4
@@ -16,7 +17,7 @@ _BEST = ("bleu", "meteor", "ter")
 _SUMMARY = [
     Column("Trials", COUNT),
     Column("Mean BLEU", SCORE),
-    *(Column(f"Best trial's {METRICS[metric]}", SCORE) for metric in _BEST),
+    *(Column(f"Best trial's {LABELS[metric]}", SCORE) for metric in _BEST),
 ]
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sweeps.tables import _inert
+from sweeps.tables import inert
 
 MISSING = "–"
 
@@ -71,7 +71,7 @@ class Table:
 
         header = [f"{column.title} {part}".strip() for column in self.columns for part in column.parts or [""]]
         text = io.StringIO()
-        csv.writer(text).writerows(map(_inert, row) for row in (header, *map(flat, self.rows)))
+        csv.writer(text).writerows(map(inert, row) for row in (header, *map(flat, self.rows)))
         return text.getvalue()
 
     def _escaped(self, escapes: dict[int, str]) -> list[list[str]]:

@@ -5,11 +5,11 @@ from typing import Any
 
 from sweeps.report.table import Column, Table
 from sweeps.results import Results
+from sweeps.tables import LABELS, metrics_of
 from sweeps.verdict.evidence import Evidence
 from sweeps.verdict.findings import family_size
 from sweeps.verdict.verdict import Verdict
 
-METRICS = {"bleu": "BLEU", "tokenised_bleu": "Tokenised BLEU", "chrf": "chrF", "meteor": "METEOR", "ter": "TER"}
 SCORE = "{:.2f}".format
 COUNT = "{:,}".format
 SIGNED = "{:+.2f}".format
@@ -24,11 +24,11 @@ def table(results: Results, caption: str, columns: Sequence[Column], rows: Seque
 
 def results_table(evidence: Evidence) -> Table:
     results = evidence.results
-    metrics = [metric for metric in METRICS if results.tokenised or metric != "tokenised_bleu"]
+    metrics = metrics_of(results)
     confirmed = any(system.confirmed for system in evidence.systems.values())
     splits = evidence.splits if confirmed else ["dev"]
     beside = splits != ["dev"]
-    titles = ["dev BLEU"] * beside + [METRICS[metric] for metric in metrics]
+    titles = ["dev BLEU"] * beside + [LABELS[metric] for metric in metrics]
     columns = [Column("Arm"), Column("Scored on"), Column("Seeds", COUNT), Column("Parameters", COUNT)]
     columns += [Column(title, _spread, ("mean", "deviation")) for title in titles]
     rows = []

@@ -77,8 +77,8 @@ class Spec:
         arms = [
             Arm(name, list(dict.fromkeys([*self.shared, *space.dimensions]))) for name, space in self.spaces.items()
         ]
-        plain = self.example(self.baseline).knowledge().keys()
-        informed = {arm for arm, settings in self.corpora() if settings.knowledge().keys() - plain}
+        plain = self.example(self.baseline)
+        informed = {arm for arm, settings in self.corpora() if settings.knowledge_beyond(plain)}
         return arms + [
             Arm(f"{arm.name}-{control}", control=control, control_of=arm.name)
             for arm in arms[1:]

@@ -9,7 +9,7 @@ from sweeps.compatibility import check_corpus, check_spec
 from sweeps.corpora import prepare_corpora
 from sweeps.executor.cluster import fit
 from sweeps.executor.recorder import Recorder
-from sweeps.executor.worker import run_job
+from sweeps.executor.worker import Translated, run_job, score_job
 from sweeps.ledger import Ledger
 from sweeps.planner.planner import Planner
 from sweeps.spec.options import ResourceOptions
@@ -150,3 +150,12 @@ def test_as_many_trials_run_as_fit(wanted, nodes, expected):
 def test_a_request_that_no_node_can_meet_is_an_error(wanted):
     with pytest.raises(InputError, match="nodes have 2 CPUs and 0 GPUs"):
         fit(ResourceOptions(**wanted), [{"CPU": 2}, {"CPU": 2}])
+
+
+def test_a_worker_with_a_gpu_leaves_scoring_to_others(tmp_path, corpus):
+    spec = spec_of(tmp_path, TINY, "confirm.seeds=0")
+    job, store = Planner(spec, Ledger(), len).next_job(), FolderStore(tmp_path)
+    *_, translated = run_job(job, store, "cpu", holds_gpu=True)
+    *_, scored = run_job(job, store, "cpu")
+    assert isinstance(translated, Translated)
+    assert score_job(job, translated).scores == scored.scores
