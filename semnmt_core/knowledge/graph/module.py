@@ -19,11 +19,7 @@ ENCODERS: dict[str, type[InductiveEncoder | RecurrentEncoder]] = {
 
 
 class GraphModule(SourceModule):
-    """Its features join B graphs into one of N nodes and E edges.
-
-    `nodes` and `graphs` [N] are each node's concept and graph; `heads`, `tails` and `labels` [E] are the edges;
-    `slots` [B, M] are each graph's nodes, where `mask` [B, M] is true.
-    """
+    """Its features are those of `join_graphs`."""
 
     def __init__(self, settings: GraphSettings, model: ModelSettings, concepts: int, labels: int) -> None:
         super().__init__()
@@ -52,7 +48,7 @@ class GraphModule(SourceModule):
             # It hears every node of its graph in each direction, and tells them nothing.
             inward = torch.stack([torch.arange(count, device=nodes.device), count + features["graphs"]])
             links = [torch.cat([link, inward], dim=1) for link in links]
-            nodes = torch.cat([nodes, nodes.new_full((len(mask),), self.concepts.num_embeddings - 1)])
+            nodes = torch.cat([nodes, nodes.new_full((len(mask) + 1,), self.concepts.num_embeddings - 1)])
             labels = torch.cat([labels, labels.new_full((count,), self.labels.num_embeddings - 1)])
         embedded = self.labels(labels)
         edges = [Edges(link[0], link[1], embedded) for link in links]
@@ -60,4 +56,4 @@ class GraphModule(SourceModule):
         padded = states.index_select(0, features["slots"].flatten()).unflatten(0, mask.shape)
         if self.pool is not None:
             return Memory(padded, mask, self.pool(padded).masked_fill(~mask[..., None], -torch.inf).max(1).values)
-        return Memory(padded, mask, states[count:] if self.settings.embedding == "super_node" else None)
+        return Memory(padded, mask, states[count:-1] if self.settings.embedding == "super_node" else None)

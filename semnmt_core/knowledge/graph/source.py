@@ -3,7 +3,6 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import torch
 
 from semnmt_core.corpus.amr import AMR
 from semnmt_core.corpus.batches import Features
@@ -12,6 +11,7 @@ from semnmt_core.corpus.split import Sidecar, Split
 from semnmt_core.corpus.subwords import Subwords
 from semnmt_core.errors import InputError
 from semnmt_core.knowledge.annotation import Annotator
+from semnmt_core.knowledge.graph.joined import join_graphs
 from semnmt_core.knowledge.graph.module import GraphModule
 from semnmt_core.knowledge.graph.parser import FAILED, TRUNCATED, parse_split
 from semnmt_core.knowledge.graph.settings import GraphSettings
@@ -86,27 +86,7 @@ class GraphSource(Source[GraphSettings]):
         return f"({flag} parse) " * bool(flag) + "; ".join(edges or nodes)
 
     def collate(self, rows: Rows, columns: Columns, index: np.ndarray, width: int) -> Features:
-        nodes, heads = columns["nodes"].take(index), columns["heads"].take(index)
-        shift = np.repeat(nodes.offsets[:-1], heads.lengths)
-        # A blank sentence may have no nodes. It gets one unknown node, since attention needs something to attend to.
-        places = np.arange(max(nodes.lengths.max(), 1))
-        real = places < nodes.lengths[:, None]
-        concepts, graphs = nodes.values, nodes.owners()
-        slots = np.where(real, nodes.offsets[:-1, None] + places, 0)
-        if len(blank := np.flatnonzero(~real[:, 0])):
-            slots[blank, 0], real[blank, 0] = len(concepts) + np.arange(len(blank)), True
-            concepts, graphs = np.pad(concepts, (0, len(blank))), np.concatenate([graphs, blank])
-        numbers = {
-            "nodes": concepts,
-            "graphs": graphs,
-            "slots": slots,
-            "heads": heads.values + shift,
-            "tails": columns["tails"].take(index).values + shift,
-            "labels": columns["labels"].take(index).values,
-        }
-        return {"mask": torch.from_numpy(real)} | {
-            name: torch.from_numpy(array).long() for name, array in numbers.items()
-        }
+        return join_graphs(**{name: columns[name].take(index) for name in ("nodes", "heads", "tails", "labels")})
 
     def module(self, subwords: Subwords) -> GraphModule:
         return GraphModule(

@@ -106,7 +106,7 @@ def test_news_travels_one_edge_a_layer_in_the_chosen_direction(task, encoder, di
     chain = corpus.examples("dev").batch(np.array([0])).features["graph"]  # see -> animal -> colour
     before = module.memory(chain).states[0]
     chain["nodes"][changed] = 0
-    assert (module.memory(chain).states[0] != before).any(1).tolist() == reached
+    assert (module.memory(chain).states[0] != before).any(1)[:3].tolist() == reached
 
 
 def test_senses_can_be_stripped(task):
