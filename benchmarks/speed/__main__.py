@@ -8,6 +8,7 @@ import argparse
 import importlib
 import json
 import os
+import signal
 import sys
 import time
 from dataclasses import asdict
@@ -38,6 +39,8 @@ def main() -> None:
         parser.error("SEMNMT_REFERENCE_DATA should name the folder that holds multi30k/ and the other corpora")
     # Libraries read these as they are imported, so the parts are imported afterwards.
     os.environ.update(_ENVIRONMENT)
+    # A suspended peer must not outlive this process.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     out = ROOT / "runs" / "bench" / ("quick" if args.quick else "")
     out.mkdir(parents=True, exist_ok=True)
     bench = Bench(Path(data).absolute(), out, args.quick, tuple(args.backbone or BACKBONES))

@@ -18,7 +18,8 @@ def flops_a_token(settings: Settings, updates: int) -> float:
     steps = OurSteps(settings.replace({"train.precision": "float32"}))
     in_place = {torch.ops.aten.addmm_: _raw(addmm_flop), torch.ops.aten.baddbmm_: _raw(baddbmm_flop)}
     # The counter cannot see into oneDNN's fused LSTM.
-    with torch.backends.mkldnn.flags(enabled=False), FlopCounterMode(display=False, custom_mapping=in_place) as counter:
+    unfused = torch.backends.mkldnn.flags(enabled=False, allow_tf32=None)
+    with unfused, FlopCounterMode(display=False, custom_mapping=in_place) as counter:
         tokens = steps.step(updates)
     return counter.get_total_flops() / tokens
 

@@ -11,15 +11,15 @@ from statistics import median
 from typing import NamedTuple
 
 from benchmarks.speed.bench import Bench, Unavailable, peers_python, run
-from benchmarks.speed.fairseq import CHECKPOINT, Fairseq, dev_bleu
+from benchmarks.speed.fairseq import CHECKPOINT, SAMPLE_ROWS, Fairseq, dev_bleu
 from benchmarks.speed.shapes import PRECISIONS
 from benchmarks.speed.stopwatch import reported_seconds, watching
 from benchmarks.speed.table import Table, verdict
 from benchmarks.speed.twins import Twins
 
-BEAMS = (1, 5)
-PEER_BATCHES = (128, 64, 256)
-"""Sentences in a peer's batch, one size a round."""
+ROUNDS = 2
+PEER_BATCHES = {1: (128, 256), 5: (128, 32)}
+"""For each beam, the sentences in a peer's batch in each round."""
 TIMES_FAIRSEQ = 2.0
 
 
@@ -35,7 +35,6 @@ Decoder = Callable[[int, int], Decoding]
 
 def measure(bench: Bench) -> Table:
     table = Table("Decoding: sentences a CPU second")
-    batches = PEER_BATCHES[: bench.rounds(len(PEER_BATCHES))]
     for backbone in bench.backbones:
         twins = Twins(bench, backbone)
         with tempfile.TemporaryDirectory() as scratch:
@@ -46,16 +45,18 @@ def measure(bench: Bench) -> Table:
                 except Unavailable as reason:
                     table.notes.append(str(reason))
             ours = {f"semnmt {precision}": _ours(twins, precision, Path(scratch)) for precision in PRECISIONS}
-            for beam in BEAMS:
+            for beam, sizes in PEER_BATCHES.items():
+                batches = sizes[: bench.rounds(ROUNDS)]
                 rounds = [{name: decode(beam, batch) for name, decode in (peers | ours).items()} for batch in batches]
                 _add_rows(table, twins, beam, {name: [each[name] for each in rounds] for name in rounds[0]})
     table.notes += [
-        "The models of `twins` translate Multi30k's dev split, with the same beam and length limit. `Whole` is the"
-        " process, start-up and loading included. `Search` is the time that the same run spends in the call that"
-        " translates: for us from raw text to raw text, for fairseq only its `SequenceGenerator`. fairseq reads input"
-        " that is already cut and binarised, and its output stays in pieces. CTranslate2 runs fairseq's model.",
-        f"The sides take turns for {len(batches)} rounds. Ours is the median; a peer has another batch size in each"
-        f" round ({', '.join(map(str, batches))} sentences) and is given its best. Ratios are to fairseq.",
+        f"The models of `twins` translate {SAMPLE_ROWS} sentences of Multi30k's dev split, with the same beam and"
+        " length limit. `Whole` is the process, start-up and loading included. `Search` is the time that the same run"
+        " spends in the call that translates: for us from raw text to raw text, for fairseq only its"
+        " `SequenceGenerator`. fairseq reads input that is already cut and binarised, and its output stays in pieces."
+        " CTranslate2 runs fairseq's model.",
+        f"The sides take turns for {bench.rounds(ROUNDS)} rounds. Ours is the median; a peer has another batch size in"
+        " each round and is given its best. Ratios are to fairseq.",
     ]
     return table
 
@@ -72,7 +73,7 @@ def _add_rows(table: Table, twins: Twins, beam: int, runs: dict[str, list[Decodi
                 "Backbone": corpus.settings.model.backbone,
                 "Beam": beam,
                 "System": name,
-                "Best batch": None if ours else PEER_BATCHES[searches.index(min(searches))],
+                "Best batch": None if ours else PEER_BATCHES[beam][searches.index(min(searches))],
                 "Output tokens": len(corpus.pipeline.subwords.encode(hypotheses).values),
                 "BLEU": dev_bleu(corpus, hypotheses),
                 "Whole": rates[name][0],
@@ -90,10 +91,11 @@ def _ours(twins: Twins, precision: str, scratch: Path) -> Decoder:
     manifest = json.loads((folder / "model.json").read_bytes())
     manifest["settings"]["train.precision"] = precision
     (folder / "model.json").write_text(json.dumps(manifest))
-    source, output = twins.corpus.settings.data.dir, scratch / "output"
+    source, output = scratch / "input", scratch / "output"
+    source.write_text("\n".join(twins.corpus.text.splits["dev"].sources()[:SAMPLE_ROWS]) + "\n", encoding="utf-8")
 
     def decode(beam: int, _: int) -> Decoding:
-        arguments = ("translate", folder, "--beam", beam, "-i", Path(source) / "dev.en", "-o", output)
+        arguments = ("translate", folder, "--beam", beam, "-i", source, "-o", output)
         command = [sys.executable, "-m", "sweeps.cli", *arguments]
         done = run(*watching("semnmt_core.decoding.translator:Translator.translate", command))
         return Decoding(done.cpu, reported_seconds(done.output), output.read_text(encoding="utf-8").splitlines())
@@ -107,7 +109,7 @@ def _peer(fairseq: Fairseq, *command: object) -> Decoding:
 
 
 def _fairseq(fairseq: Fairseq, folder: Path, beam: int, batch: int) -> Decoding:
-    command = fairseq.generating(folder, beam, batch)
+    command = fairseq.generating(folder, "sample", beam, batch)
     return _peer(fairseq, *watching("fairseq.sequence_generator:SequenceGenerator.generate", command))
 
 
@@ -121,7 +123,7 @@ def _ctranslate2(fairseq: Fairseq, folder: Path, scratch: Path) -> dict[str, Dec
     run("env", f"PYTHONPATH={lent}", *converter, *paths)
 
     def decode(precision: str, beam: int, batch: int) -> Decoding:
-        source = fairseq.pieces("dev", "source")
-        return _peer(fairseq, python, "-m", "benchmarks.speed.ct2", model, precision, beam, batch, source)
+        arguments = (model, precision, fairseq.pieces("sample", "source"), beam, batch, *fairseq.room)
+        return _peer(fairseq, python, "-m", "benchmarks.speed.ct2", *arguments)
 
     return {f"CTranslate2 {precision}": partial(decode, precision) for precision in ("float32", "int8")}

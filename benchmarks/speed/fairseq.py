@@ -14,12 +14,17 @@ from semnmt_core.corpus.cache import key_of
 from semnmt_core.corpus.subwords import SIDES, UNKNOWN
 
 CHECKPOINT = "checkpoint_last.pt"
+SAMPLE_ROWS = 500
+_SPLITS = {"train": "train", "dev": "valid", "sample": "test"}
+"""fairseq's name for each split. The sample is the first rows of dev."""
 
 
 class Fairseq:
     def __init__(self, bench: Bench, corpus: Corpus) -> None:
         self.python = interpreter("SEMNMT_FAIRSEQ_PYTHON", "fairseq (`make fairseq`)", ROOT / ".fairseq/bin/python")
         self.corpus = corpus
+        self.room = (corpus.pipeline.length_ratio * corpus.settings.decode.length_slack, 10)
+        """Our limit on a translation's tokens: so many for each source token, and so many more."""
         self._subwords = corpus.pipeline.subwords
         self._ids = {piece: number for number, piece in enumerate(self._subwords.pieces)}
         self.folder = bench.out / "fairseq" / key_of(corpus.text.key, self._subwords.pieces)
@@ -44,11 +49,9 @@ class Fairseq:
         (folder / CHECKPOINT).unlink(missing_ok=True)
         return run(*self.training(settings, "--save-dir", folder, "--no-save-optimizer-state"))
 
-    def generating(self, folder: Path, beam: int, batch: int) -> list[object]:
-        """Translate dev. Hypotheses have the room that ours have."""
-        room = self.corpus.pipeline.length_ratio * self.corpus.settings.decode.length_slack
-        data = (self.binary, "--gen-subset", "valid", "--batch-size", batch, "--num-workers", 0)
-        search = ("--beam", beam, "--max-len-a", room, "--max-len-b", 10)
+    def generating(self, folder: Path, split: str, beam: int, batch: int) -> list[object]:
+        data = (self.binary, "--gen-subset", _SPLITS[split], "--batch-size", batch, "--num-workers", 0)
+        search = ("--beam", beam, "--max-len-a", self.room[0], "--max-len-b", self.room[1])
         return self.command("generate", *data, "--path", folder / CHECKPOINT, *search, "--log-format", "none")
 
     def hypotheses(self, output: str) -> list[str]:
@@ -59,28 +62,31 @@ class Fairseq:
         return [self._subwords.decode([self._ids.get(piece, UNKNOWN) for piece in line.split()]) for line in lines]
 
     def greedy_bleu(self, folder: Path) -> float:
-        return dev_bleu(self.corpus, self.hypotheses(run(*self.generating(folder, beam=1, batch=128)).output))
+        return dev_bleu(self.corpus, self.hypotheses(run(*self.generating(folder, "dev", beam=1, batch=128)).output))
 
     def _preprocess(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         names = self._subwords.pieces
-        for split, side in product(("train", "dev"), SIDES):
-            tokens = self.corpus.tokens.splits[split][side]
-            lines = (" ".join(names[token] for token in tokens[row]) + "\n" for row in range(len(tokens)))
+        for split, side in product(_SPLITS, SIDES):
+            tokens = self.corpus.tokens.splits["dev" if split == "sample" else split][side]
+            rows = range(SAMPLE_ROWS if split == "sample" else len(tokens))
+            lines = (" ".join(names[token] for token in tokens[row]) + "\n" for row in rows)
             self.pieces(split, side).write_text("".join(lines), encoding="utf-8")
         partial = self.folder / "partial"
         shutil.rmtree(partial, ignore_errors=True)
         languages = ("--source-lang", SIDES[0], "--target-lang", SIDES[1], "--joined-dictionary")
-        splits = ("--trainpref", self.folder / "train", "--validpref", self.folder / "dev")
+        splits = [f"--{name}pref={self.folder / split}" for split, name in _SPLITS.items()]
         run(*self.command("preprocess", *languages, *splits, "--destdir", partial))
         # With no target to read, fairseq-generate spends no time on scoring, which `semnmt translate` never does.
-        for target in partial.glob("valid.source-target.target.*"):
+        for target in [*partial.glob("valid.*.target.*"), *partial.glob("test.*.target.*")]:
             target.unlink()
         partial.rename(self.binary)
 
 
 def dev_bleu(corpus: Corpus, hypotheses: Sequence[str]) -> float:
-    return corpus.score("dev", hypotheses, ["bleu"]).values["bleu"]
+    """The BLEU of translations of dev's first rows."""
+    references = [stream[: len(hypotheses)] for stream in corpus.text.splits["dev"].references()]
+    return corpus.scorer.score(hypotheses, references, ["bleu"]).values["bleu"]
 
 
 def parameters(log: str) -> int:

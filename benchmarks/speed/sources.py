@@ -10,7 +10,7 @@ from benchmarks.speed.steps import ENDLESS, OurSteps
 from benchmarks.speed.table import Table, verdict
 from semnmt_core import Settings
 
-ROUNDS, STRETCH_UPDATES, WARM_UP_UPDATES, COUNTED_UPDATES = 5, 10, 30, 6
+ROUNDS, STRETCH_UPDATES, WARM_UP_UPDATES, COUNTED_UPDATES = 5, 8, 20, 6
 ALLOWANCE = 1.15
 
 

@@ -11,7 +11,7 @@ from benchmarks.speed.steps import ENDLESS, STRIDE, OurSteps, PeerSteps, Steps
 from benchmarks.speed.table import Table, verdict
 from semnmt_core import Settings, prepare
 
-ROUNDS, STRETCH_SECONDS, WARM_UP_SECONDS, COUNTED_UPDATES = 5, 1.1, 3.0, 6
+ROUNDS, STRETCH_SECONDS, WARM_UP_SECONDS, COUNTED_UPDATES = 3, 1.5, 2.5, 4
 TIMES_FAIRSEQ, SHARE_OF_LIMIT = 2.0, 0.75
 
 

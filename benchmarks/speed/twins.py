@@ -11,7 +11,7 @@ from semnmt_core.corpus.cache import key_of
 
 WIDTH, UPDATES, QUICK_UPDATES = 128, 600, 10
 TOLERANCE = 1.0
-FAIRSEQ_RATES = {"lstm": 1e-2, "bilstm": 1e-2, "convs2s": 5e-3, "lightconv": 5e-3, "transformer": 5e-3}
+FAIRSEQ_RATES = {"lstm": 4e-3, "bilstm": 4e-3, "convs2s": 5e-3, "lightconv": 5e-3, "transformer": 5e-3}
 OUR_RATES = {"lstm": 1e-2, "bilstm": 1e-2, "convs2s": 5e-3, "lightconv": 5e-3, "transformer": 5e-3}
 _LOG = "train.log"
 
