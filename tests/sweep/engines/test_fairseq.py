@@ -11,6 +11,7 @@ from sweeps.cli import main
 from sweeps.engines.checks import check_arm, flag_variants
 from sweeps.engines.fairseq.data import binarised, from_fairseq, to_fairseq
 from sweeps.engines.models import export_model, load_model
+from sweeps.spec import read_spec
 from tests.sweep.engines.recipes import (
     ALONE,
     BESIDE_OURS,
@@ -74,6 +75,11 @@ def test_a_flag_that_fairseq_rejects_is_bad_input(tmp_path, change, problem):
     spec = spec_of(tmp_path, ALONE, change)
     with pytest.raises(InputError, match=problem):
         check_arm("baseline", spec.example("baseline"), flag_variants(spec.spaces["baseline"]))
+
+
+def test_fairseq_accepts_the_shipped_spec():
+    spec = read_spec(Path(__file__).parents[3] / "search_spaces/fairseq.yaml", ["data.max_rows=60"])
+    assert "fairseq" in check_arm("fairseq", spec.example("fairseq"), flag_variants(spec.spaces["fairseq"]))
 
 
 def test_false_turns_off_a_switch_that_a_plugin_turns_on(tmp_path):

@@ -24,6 +24,9 @@ def parse(flags: dict[str, Any]) -> tuple[Namespace, dict[str, Any]]:
     choices = [f"{_hyphened(name)}={value}" for name, value in flags.items() if _chooses(training, name)]
     options.parse_args_and_arch(training, [*_FIXED, *choices])
     gen_parser_from_dataclass(generation, GenerationConfig())
+    if _action(training, "total_num_update"):
+        # fairseq declares this default, but its command line loses it.
+        flags = {"total_num_update": flags["max_update"], **flags}
     own = {name: value for name, value in flags.items() if _action(training, name)}
     rest = {name: value for name, value in flags.items() if name not in own}
     for name in rest:

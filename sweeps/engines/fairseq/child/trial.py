@@ -27,6 +27,8 @@ _FLAGS = "fairseq rejects its flags"
 # fairseq keeps flags in a checkpoint. With this, torch 2.6 and later open one without running any code in it.
 if hasattr(torch.serialization, "add_safe_globals"):
     torch.serialization.add_safe_globals([Namespace])
+# torch's first optimiser imports its compiler, which takes a second. Here that is paid once, before any fork.
+torch.optim.SGD([torch.zeros(1)], lr=1.0)
 
 
 class Trial:
