@@ -54,6 +54,9 @@ class Transformer(Backbone):
         )
         self.encoder_norm = norm(settings.width)
         self.decoder_norm = norm(settings.width)
+        # The input embedding reaches the tied output layer along the residual path, so with equal gains a new model
+        # predicts the token that it was just given, and spends hundreds of updates unlearning that.
+        self.decoder_norm.weight.data[::2] = -1
 
     @staticmethod
     def mixer(settings: ModelSettings, depth: int) -> nn.Module:

@@ -1,10 +1,14 @@
+import numpy as np
 import pytest
 import torch
 
+from semnmt_core import prepare
 from semnmt_core.backbones.layers import Dropout
 from semnmt_core.backbones.lightconv import LightweightConvolution
 from semnmt_core.backbones.state import State
+from semnmt_core.corpus.subwords import PAD
 from tests.core.contract import Contract
+from tests.core.toys import BACKBONES, tiny
 
 
 class TestPlain(Contract):
@@ -29,3 +33,12 @@ def test_lightweight_convolution_is_a_depthwise_convolution(causal):
     expected = torch.nn.functional.conv1d(channels, layer.kernels.softmax(2).repeat_interleave(4, 0), groups=8)
     mask = None if causal else torch.ones(3, 10, dtype=torch.bool)
     torch.testing.assert_close(layer(x, mask, State({})), layer.out(expected.mT))
+
+
+@pytest.mark.parametrize("backbone", BACKBONES)
+def test_a_new_model_does_not_predict_the_token_it_was_given(backbone):
+    corpus = prepare(tiny(model__backbone=backbone, model__width=64))
+    torch.manual_seed(0)
+    model, batch = corpus.pipeline.model().eval(), corpus.examples("dev").batch(np.arange(20))
+    repeats = model.logits(model(batch)).argmax(2)[:, 1:] == batch.target[:, :-1]
+    assert repeats[batch.target[:, 1:] != PAD].float().mean() < 0.1
