@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import semnmt_core as core
-from sweeps.corpora import Spread, fingerprint
+from sweeps.corpora import Spread
 from sweeps.engines.settings import TrialSettings
 from sweeps.ledger import Ledger
 from sweeps.results import Trial
@@ -32,6 +32,14 @@ def changed_settings(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator
     for key in (key for key in {**old, **new} if (key in old and key in new) or TrialSettings.is_flag(key)):
         if _portable(key, old.get(key)) != _portable(key, new.get(key)):
             yield f"{key} was {old.get(key)!r} and is now {new.get(key)!r}"
+
+
+def changed_corpus(old: Mapping[str, Any], new: Mapping[str, Any], arm: str) -> Iterator[str]:
+    """From two fingerprints. A digest that one release lacks is no change, nor is a file that was only saved again."""
+    if parts := {part for part in (old.keys() & new.keys()) - {"files"} if old[part] != new[part]}:
+        what = "the text differs" if "text" in parts else f"the annotations or the vocabulary of arm {arm} differ"
+        files = [name for name in old["files"] | new["files"] if old["files"].get(name) != new["files"].get(name)]
+        yield f"{what}: {', '.join(files)}" if files else what
 
 
 def _portable(key: str, value: Any) -> Any:
@@ -83,9 +91,5 @@ def _corpus_differences(spec: Spec, ledger: Ledger, spread: Spread) -> Iterator[
         space, old = spec.spaces.get(earlier["arm"]), earlier["fingerprint"]
         if space is None or not space.valid(earlier["values"]):
             continue
-        new = fingerprint(core.prepare(space.settings(earlier["values"]), spread))
-        if old["text"] != new["text"]:
-            files = [name for name in old["files"] | new["files"] if old["files"].get(name) != new["files"].get(name)]
-            yield f"the text differs: {', '.join(files)}"
-        elif old["numbers"] != new["numbers"]:
-            yield f"the annotations or the vocabulary of arm {earlier['arm']} differ"
+        new = core.prepare(space.settings(earlier["values"]), spread).fingerprint()
+        yield from changed_corpus(old, new, earlier["arm"])

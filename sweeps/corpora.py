@@ -1,6 +1,5 @@
 """Prepares every corpus that a sweep can need before it trains, and keeps what the report shows of them."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -51,7 +50,7 @@ def prepare_corpora(spec: Spec, spread: Spread | None) -> Corpora:
         if len(settings.knowledge()) > len(corpora.examples.setdefault(arm, corpus).settings.knowledge()):
             corpora.examples[arm] = corpus
         values = {key: value for key, value in settings.flat().items() if key in spec.spaces[arm].dimensions}
-        corpora.fingerprints.append({"arm": arm, "values": values, "fingerprint": fingerprint(corpus)})
+        corpora.fingerprints.append({"arm": arm, "values": values, "fingerprint": corpus.fingerprint()})
         exam = settings.data.target, _scored_text(corpus)
         if exam != (scored := scored or exam):
             raise core.InputError(
@@ -59,19 +58,6 @@ def prepare_corpora(spec: Spec, spread: Spread | None) -> Corpora:
                 f"{spec.baseline}, so their scores could not be compared"
             )
     return corpora
-
-
-def fingerprint(corpus: "Corpus") -> dict[str, Any]:
-    """Digests of the text, and of the numbers that a model is given for it. `files` helps to say what changed."""
-    numbers = hashlib.sha256()
-    for split in sorted(corpus.text.splits):
-        columns = list(corpus.tokens.splits[split].values())
-        for encoded in corpus.encoded.values():
-            columns += encoded.splits[split][1].values()
-        for column in columns:
-            numbers.update(column.values.tobytes())
-            numbers.update(column.lengths.tobytes())
-    return {"text": corpus.text.key, "numbers": numbers.hexdigest(), "files": corpus.text.report["files"]}
 
 
 def _scored_text(corpus: "Corpus") -> dict[str, tuple[list[str], list[list[str]]]]:

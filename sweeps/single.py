@@ -8,8 +8,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 import semnmt_core as core
-from sweeps.compatibility import changed_settings
-from sweeps.corpora import fingerprint
+from sweeps.compatibility import changed_corpus, changed_settings
 from sweeps.engines.checks import check_arm
 from sweeps.engines.engine import Trainer
 from sweeps.results import spent
@@ -33,7 +32,7 @@ def train_model(spec: Spec, arm: str, out: Path) -> None:
     if space.dimensions:
         print(f"Arm {arm}, with no search: {describe({key: settings.flat().get(key) for key in space.dimensions})}")
     corpus = core.prepare(settings)
-    recipe = {"settings": settings.flat(), "corpus": fingerprint(corpus)}
+    recipe = {"arm": arm, "settings": settings.flat(), "corpus": corpus.fingerprint()}
     if not _holds(out / _SCORES, recipe):
         check_arm(arm, settings)
         work.mkdir(parents=True, exist_ok=True)
@@ -60,11 +59,10 @@ def _holds(record: Path, recipe: dict[str, Any]) -> bool:
     try:
         earlier = json.loads(record.read_bytes())
         changes = list(changed_settings(earlier["settings"], recipe["settings"]))
-        same_corpus = all(earlier["corpus"][part] == recipe["corpus"][part] for part in ("text", "numbers"))
-    except (ValueError, LookupError, TypeError):
+        changes = changes or list(changed_corpus(earlier["corpus"], recipe["corpus"], recipe["arm"]))
+    except (ValueError, LookupError, TypeError, AttributeError):
         raise core.InputError("is not from `semnmt train`; choose another --out", record) from None
-    if changes or not same_corpus:
-        difference = "; ".join(changes) or "its corpus differs"
+    if difference := "; ".join(changes):
         raise core.InputError(f"holds another model ({difference}); delete it, or choose another --out", record.parent)
     return True
 

@@ -1,5 +1,6 @@
 """A corpus that is ready to train on."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from semnmt_core.corpus.batches import Examples
 from semnmt_core.corpus.stages import Encoded, Tokens, Words, features_stage, tokens_stage, words_stage
 from semnmt_core.corpus.subwords import SIDES, UNKNOWN, UNKNOWN_MARK
-from semnmt_core.corpus.text import Text, load_text
+from semnmt_core.corpus.text import Text, by_name, load_text
 from semnmt_core.knowledge.annotation import Annotator, Spread
 from semnmt_core.knowledge.source import create_sources
 from semnmt_core.metrics.scorer import Scorer, Scores
@@ -65,7 +66,37 @@ class Corpus:
                 for split, sides in ids.items()
             },
             "coverage": {name: encoded.coverage for name, encoded in self.encoded.items()},
+            "annotation_files": self._annotation_files(),
         }
+
+    def fingerprint(self) -> dict[str, Any]:
+        """Digests of the `text`, of the `numbers` that a model is given for it, and of the other `knowledge`.
+
+        They do not depend on where or how files are saved. `files` does, and only helps to say what changed.
+        """
+        numbers, knowledge = hashlib.sha256(), hashlib.sha256()
+        for split in sorted(self.text.splits):
+            columns = list(self.tokens.splits[split].values())
+            for encoded in self.encoded.values():
+                columns += encoded.splits[split][1].values()
+            for column in columns:
+                numbers.update(column.values.tobytes())
+                numbers.update(column.lengths.tobytes())
+        for name, source in self.pipeline.sources.items():
+            for piece in source.content(self.encoded[name].splits["train"][0]):
+                knowledge.update(piece)
+        return {
+            "text": self.text.key,
+            "numbers": numbers.hexdigest(),
+            "knowledge": knowledge.hexdigest(),
+            "files": self.text.report["files"] | self._annotation_files(),
+        }
+
+    def _annotation_files(self) -> dict[str, str]:
+        """Each one's SHA-256 by name."""
+        found = [split.digests for split in self.text.splits.values()]
+        found += [source.digests() for source in self.pipeline.sources.values()]
+        return by_name({path: digest for digests in found for path, digest in digests.items()})
 
 
 def prepare(settings: Settings, spread: Spread | None = None) -> Corpus:

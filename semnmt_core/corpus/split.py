@@ -28,6 +28,8 @@ class Split:
     table: pa.Table = field(repr=False)
     parts: Sequence[Part] = field(default=(), repr=False)
     files: Mapping[str, Path] = field(default_factory=dict, repr=False)
+    digests: dict[Path, str] = field(default_factory=dict, repr=False)
+    """The SHA-256 of each annotation file that `sidecar` has found beside the text."""
 
     @classmethod
     def from_lines(cls, lines: Iterable[str], files: Mapping[str, Path] | None = None) -> "Split":
@@ -64,6 +66,7 @@ class Split:
             missing = self.parts[found.index(None)].files.expected(suffix)
             raise InputError(f"is missing; since {paths[0]} exists, every {self.name} corpus needs one", missing)
         annotations = [_Annotation(part, path, suffix, reader) for part, path in zip(self.parts, paths, strict=True)]
+        self.digests.update({annotation.path: annotation.digest for annotation in annotations})
         origins, rows = self.table["part"].to_numpy(), self.table["row"].to_numpy()
 
         def chunks() -> Iterator[pa.RecordBatch]:
@@ -88,7 +91,8 @@ class _Annotation:
     def __init__(self, part: Part, path: Path, suffix: str, reader: Reader) -> None:
         self.part, self.path, self.reader = part, path, reader
         self.side = part.files.side_of(suffix) or reader.side
-        self.file_key = key_of(reader.name, str(reader.schema), part.digest(path), part.encoding)
+        self.digest = part.digest(path)
+        self.file_key = key_of(reader.name, str(reader.schema), self.digest, part.encoding)
         self.key = key_of(self.file_key, part.key, self.side)
 
     def at(self, rows: np.ndarray) -> Iterator[pa.RecordBatch]:

@@ -160,12 +160,13 @@ def _lengths(words: np.ndarray) -> dict[str, float]:
 
 
 def _digests(parts: dict[str, list[Part]]) -> dict[str, str]:
+    every = (part for group in parts.values() for part in group)
+    return by_name(
+        {path: digest for part in every for path, digest in zip(part.files.paths, part.digests, strict=True)}
+    )
+
+
+def by_name(files: dict[Path, str]) -> dict[str, str]:
     """Each file's SHA-256 by name, or by path where names repeat."""
-    files = {
-        path: digest
-        for group in parts.values()
-        for part in group
-        for path, digest in zip(part.files.paths, part.digests, strict=True)
-    }
     names = [path.name for path in files]
     return {path.name if names.count(path.name) == 1 else str(path): digest for path, digest in files.items()}

@@ -1,7 +1,9 @@
 """The half of a knowledge source that works on data: annotation, the text and initialise seams, and collation."""
 
 import pkgutil
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -103,6 +105,17 @@ class Source(Generic[Own]):
 
     def coverage(self, rows: Rows, columns: Columns) -> dict[str, float]:
         """How much of the split the knowledge reaches, by measure."""
+        return {}
+
+    def content(self, train: Rows) -> Iterable[bytes]:
+        """The knowledge that reaches a model by another way than the columns, for the corpus's fingerprint.
+
+        It is what was read, not what was learnt from it, whose rounding differs between machines.
+        """
+        return ()
+
+    def digests(self) -> dict[Path, str]:
+        """The SHA-256 of each file that the source reads by itself, and not through `split.sidecar`."""
         return {}
 
     def describe(self, rows: Rows, columns: Columns, row: int) -> str:

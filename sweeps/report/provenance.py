@@ -37,7 +37,8 @@ def provenance_table(results: Results) -> Table:
     facts: dict[tuple[str, str, str], None] = {}
     for corpus in results.corpora.values():
         facts["Sentences", "kept", ", ".join(f"{split} {count:,}" for split, count in corpus["rows"].items())] = None
-        facts |= {("SHA-256", name, digest): None for name, digest in corpus["text"]["files"].items()}
+        files = corpus["text"]["files"] | corpus.get("annotation_files", {})
+        facts |= {("SHA-256", name, digest): None for name, digest in files.items()}
     for trial in results.trials:
         for signatures in trial.signatures.values():
             facts |= {("Signature", LABELS[metric], signature): None for metric, signature in signatures.items()}

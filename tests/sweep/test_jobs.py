@@ -1,5 +1,6 @@
 """Real training through the planner, the worker and the ledger, in this process."""
 
+import hashlib
 import itertools
 
 import pytest
@@ -113,7 +114,10 @@ def test_a_change_that_makes_trials_incomparable_is_refused(tmp_path, corpus, ch
 
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
-    [("dev.vi", "con", "cai", "the text differs: dev.vi"), ("train.amr", "cat", "dog", "annotations .* arm amr")],
+    [
+        ("dev.vi", "con", "cai", "the text differs: dev.vi"),
+        ("train.amr", "cat", "dog", "annotations .* arm amr differ: train.amr"),
+    ],
 )
 def test_a_sweep_may_grow_and_its_corpus_may_move_but_not_change(tmp_path, corpus, name, old, new, message):
     ledger = started(spec_of(tmp_path, TINY + TWO_ARMS))
@@ -124,6 +128,28 @@ def test_a_sweep_may_grow_and_its_corpus_may_move_but_not_change(tmp_path, corpu
     check_corpus(spec, ledger, tmp_path, None)
     (moved / name).write_text((moved / name).read_text().replace(old, new, 1))
     with pytest.raises(InputError, match=message):
+        check_corpus(spec, ledger, tmp_path, None)
+
+
+@pytest.mark.parametrize(
+    ("arm", "name", "old", "new"),
+    [
+        ("kg.constraint: monolingual", "kg.tsv", "ab\tnear\tcd", "ab\tnear\tef"),
+        ("syntax: {pretrain: dependency, epochs: 1}", "train.en.conllu", "\t2\tdep", "\t1\tdep"),
+    ],
+)
+def test_knowledge_that_is_in_no_column_may_be_saved_again_but_not_change(tmp_path, corpus, arm, name, old, new):
+    (corpus / "kg.tsv").write_text("head\trelation\ttail\nab\tnear\tcd\ncd\tnear\tef\nef\tfar\tab\n")
+    chain = "1\t{}\t_\tX\t_\t_\t0\troot\t_\t_\n2\t{}\t_\tX\t_\t_\t1\tdep\t_\t_\n3\t{}\t_\tX\t_\t_\t2\tdep\t_\t_\n\n"
+    sources = (corpus / "train.en").read_text().splitlines()
+    (corpus / "train.en.conllu").write_text("".join(chain.format(*line.split()) for line in sources))
+    spec, path = spec_of(tmp_path, TINY + f"arms: {{plain: {{}}, a: {{{arm}}}}}"), corpus / name
+    ledger = started(spec)
+    assert ledger.facts["corpora"]["a"]["annotation_files"] == {name: hashlib.sha256(path.read_bytes()).hexdigest()}
+    path.write_text(path.read_text(), newline="\r\n")
+    check_corpus(spec, ledger, tmp_path, None)
+    path.write_text(path.read_text().replace(old, new, 1))
+    with pytest.raises(InputError, match=f"arm a differ: {name}"):
         check_corpus(spec, ledger, tmp_path, None)
 
 

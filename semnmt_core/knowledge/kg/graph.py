@@ -29,14 +29,16 @@ class Graph:
     """Each entity's `id`, its `degree` in triples, and its labels in the `source` and `target` language."""
     triples: np.ndarray
     """[T, 3], sorted and distinct: the head's and tail's rows in `entities`, and between them a relation's number."""
+    digests: dict[Path, str]
+    """The SHA-256 of each file."""
 
     @classmethod
     def open(cls, own: KgSettings, data: DataSettings) -> Self:
         files = _Files.find(own, data)
-        digests = [path and file_digest(path) for path in astuple(files)]
-        key = key_of(digests, own.columns, own.link_columns, own.encoding)
+        digests = {path: file_digest(path) for path in astuple(files) if path}
+        key = key_of(list(map(digests.get, astuple(files))), own.columns, own.link_columns, own.encoding)
         tables = read_tables(stage("kg", key, lambda new: write_tables(new, _read(files, own))))
-        return cls(key, tables["entities"], triples_array(tables["triples"]))
+        return cls(key, tables["entities"], triples_array(tables["triples"]), digests)
 
 
 def triples_table(triples: np.ndarray) -> pa.Table:

@@ -1,15 +1,18 @@
 """From a knowledge graph and text to each token's entity, and to each sentence's triples."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import torch
 
 from semnmt_core.corpus.batches import Features
+from semnmt_core.corpus.chunks import values
 from semnmt_core.corpus.ragged import Ragged
 from semnmt_core.corpus.split import Sidecar, Split
 from semnmt_core.corpus.subwords import SIDES, UNKNOWN, Subwords
@@ -84,6 +87,14 @@ class KgSource(Source[KgSettings]):
         if self.own.bilingual:
             measures["sentences with an aligned triple %"] = _share(columns["aligned"])
         return {name: float(value) for name, value in measures.items()}
+
+    def content(self, train: Rows) -> Iterator[bytes]:
+        yield self._graph.triples.tobytes()
+        for side in SIDES:
+            yield "\n".join(map("\t".join, values(self._graph.entities[side]))).encode()
+
+    def digests(self) -> dict[Path, str]:
+        return self._graph.digests
 
     def describe(self, rows: Rows, columns: Columns, row: int) -> str:
         links = unlinked(rows.annotation["source"][row : row + 1], self.tables["common_source"]["word"])[0].as_py()

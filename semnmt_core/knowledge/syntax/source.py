@@ -1,5 +1,6 @@
 """From the training text's trees to starting embeddings."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,6 +8,7 @@ import pyarrow as pa
 import torch
 from torch.nn import functional as F
 
+from semnmt_core.corpus.chunks import values
 from semnmt_core.corpus.ragged import Ragged
 from semnmt_core.corpus.split import Sidecar, Split
 from semnmt_core.corpus.subwords import PAD, SIDES, Subwords
@@ -77,6 +79,11 @@ class SyntaxSource(Source[SyntaxSettings]):
             "words a tree": len(heads.values) / len(heads),
             "heads outside the window %": 100 * np.count_nonzero(far) / max(len(far), 1),
         }
+
+    def content(self, train: Rows) -> Iterator[bytes]:
+        if train.annotation is not None:
+            yield Ragged.from_arrow(train.annotation["heads"]).values.tobytes()
+            yield from (("\t".join(words) + "\n").encode() for words in values(train.annotation["words"]))
 
     def describe(self, rows: Rows, columns: Columns, row: int) -> str:
         if rows.annotation is None:

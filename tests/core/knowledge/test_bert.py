@@ -15,7 +15,6 @@ from semnmt_core.backbones.state import Memory, State
 from semnmt_core.corpus.demo import demo_folder
 from semnmt_core.knowledge.bert.encoder import Encoder, unload
 from semnmt_core.knowledge.bert.source import as_phobert_reads
-from sweeps.corpora import fingerprint
 from tests.core.contract import Contract
 from tests.core.tiny_bert import write_tiny_bert, write_tiny_phobert
 from tests.core.toys import ANIMALS, BACKBONES, COLOURS, dev_bleu, tiny, trained, write_graph_task
@@ -251,7 +250,7 @@ def test_a_warm_start_that_does_not_fit_is_refused_before_training(settings, pla
 
 def test_trials_are_comparable_by_the_content_of_their_pretrained_weights(settings, plain, tmp_path):
     def numbers(**changes):
-        return fingerprint(prepare(settings.replace({f"bert.{key}": str(path) for key, path in changes.items()})))
+        return prepare(settings.replace({f"bert.{key}": str(path) for key, path in changes.items()})).fingerprint()
 
     moved = shutil.copytree(plain, tmp_path / "moved")
     assert numbers(warm_start=moved) == numbers(warm_start=plain) != numbers()

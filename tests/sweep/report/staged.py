@@ -52,6 +52,7 @@ def staged(folder, noise, seeds=3, sentences=60, splits=("dev", "test"), groups=
     corpus = {
         "rows": dict.fromkeys(splits, sentences),
         "text": {"files": {"dev.vi": "ab" * 32}},
+        "annotation_files": {"dev.amr": "cd" * 32},
         "coverage": {"graph": {name: {"annotated": 0.975} for name in splits}},
     }
     return Results(

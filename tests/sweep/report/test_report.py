@@ -57,7 +57,7 @@ def test_a_finished_sweep_opens_with_its_verdict_and_misses_nothing(tmp_path):
     assert verdict.sentences[0].startswith("On test, amr is better than baseline by")
     assert page.text.index(verdict.headline) < page.text.index("Results")
     assert "Missing" not in page.text and page.tags.count("figure") == 9
-    for expected in ("synthetic", "ab" * 32, "tok:13a", "3.11.0", "0.975", "(g / w"):
+    for expected in ("synthetic", "ab" * 32, "cd" * 32, "tok:13a", "3.11.0", "0.975", "(g / w"):
         assert expected in page.text
     assert not page.attributes & {"src", "href"}
     assert float(rows(tmp_path, "results")[1]["BLEU mean"]) == pytest.approx(sum(bleu["amr"]) / 3)
