@@ -17,7 +17,7 @@ _EXPORTS = {
     "corpus.subwords": ("Subwords",),
     "decoding.translator": ("Translator",),
     "errors": ("DivergedError", "InputError", "SemnmtError", "SettingError"),
-    "folder": ("load",),
+    "folder": ("load", "reading_model", "writing_model"),
     "metrics.bleu": ("corpus_bleu",),
     "metrics.scorer": ("Scorer", "Scores"),
     "pipeline": ("Pipeline",),
@@ -25,6 +25,7 @@ _EXPORTS = {
     "settings": ("Settings",),
     "training.progress": ("Evaluation", "Progress"),
     "training.trainer": ("Decoded", "Trainer"),
+    "training.validation": ("dev_metrics",),
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
 
@@ -47,6 +48,8 @@ if TYPE_CHECKING:
     from semnmt_core.errors import SemnmtError as SemnmtError
     from semnmt_core.errors import SettingError as SettingError
     from semnmt_core.folder import load as load
+    from semnmt_core.folder import reading_model as reading_model
+    from semnmt_core.folder import writing_model as writing_model
     from semnmt_core.metrics.bleu import corpus_bleu as corpus_bleu
     from semnmt_core.metrics.scorer import Scorer as Scorer
     from semnmt_core.metrics.scorer import Scores as Scores
@@ -60,6 +63,7 @@ if TYPE_CHECKING:
     from semnmt_core.training.progress import Progress as Progress
     from semnmt_core.training.trainer import Decoded as Decoded
     from semnmt_core.training.trainer import Trainer as Trainer
+    from semnmt_core.training.validation import dev_metrics as dev_metrics
 
 
 def __getattr__(name: str) -> Any:

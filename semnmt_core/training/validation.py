@@ -1,5 +1,7 @@
 """The cheap scores of each validation."""
 
+from collections.abc import Sequence
+
 import torch
 
 from semnmt_core.corpus.prepared import Corpus
@@ -8,7 +10,7 @@ from semnmt_core.training.loss import negative_log_likelihood
 
 
 def validate(corpus: Corpus, translator: Translator) -> dict[str, float]:
-    """Dev loss in nats a token and a character (which no vocabulary changes), and greedy BLEU and chrF."""
+    """The `dev_metrics` of the translator's model."""
     model, hardware = translator.model.eval(), translator.hardware
     examples = corpus.examples("dev")
     loss = torch.zeros((), device=hardware.device)
@@ -16,11 +18,16 @@ def validate(corpus: Corpus, translator: Translator) -> dict[str, float]:
         for rows in examples.by_source_length(corpus.settings.train.batch_tokens):
             batch = examples.batch(rows).to(hardware.device)
             loss += negative_log_likelihood(model(batch), model.embedding.weight, batch.target)
-    characters = sum(len(line) + 1 for line in corpus.text.splits["dev"].targets())
     hypotheses = [corpus.pipeline.restore(line) for line in translator.search(examples, beam=1)]
+    return dev_metrics(corpus, loss.item(), len(examples.target.values) + len(examples), hypotheses)
+
+
+def dev_metrics(corpus: Corpus, loss: float, tokens: int, hypotheses: Sequence[str]) -> dict[str, float]:
+    """Dev's summed `loss` in nats a token and a character (which no vocabulary changes), and greedy BLEU and chrF."""
+    characters = sum(len(line) + 1 for line in corpus.text.splits["dev"].targets())
     scores = corpus.score("dev", hypotheses, ("bleu", "chrf"))
     return {
-        "dev_loss": loss.item() / (len(examples.target.values) + len(examples)),
-        "dev_loss_per_char": loss.item() / characters,
+        "dev_loss": loss / tokens,
+        "dev_loss_per_char": loss / characters,
         **{f"dev_{name}": value for name, value in scores.values.items()},
     }

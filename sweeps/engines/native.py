@@ -1,7 +1,6 @@
 """The default engine: the core's own trainer."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,9 +21,7 @@ class Native:
         return {}
 
     def trainer(self, settings: "TrialSettings", corpus: "core.Corpus", device: str | None) -> Trainer:
-        # The model folder is to hold only settings that the core knows.
-        own = settings.core()
-        return core.Trainer(replace(corpus, settings=own, pipeline=replace(corpus.pipeline, settings=own)), device)
+        return core.Trainer(corpus, device)
 
     def load(self, folder: Path, user_dir: Path | None) -> Translator:
         if user_dir:

@@ -39,9 +39,6 @@ class TrialSettings(Settings):
         flags = {PREFIX + name: value for name, value in self.fairseq.flags().items()}
         return {key: value for key, value in (super().flat() | flags).items() if reads(self.engine, key, flags)}
 
-    def core(self) -> Settings:
-        return Settings(**{name: getattr(self, name) for name in Settings.model_fields})
-
     def trainer(self, corpus: "Corpus", device: str | None = None) -> Trainer:
         """A new trainer for the `corpus` that these settings prepared."""
         return ENGINES[self.engine].trainer(self, corpus, device)

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from semnmt_core import InputError, load
+from semnmt_core import InputError, Settings, Trainer, load, prepare
 from tests.core.toys import tiny, trained, write_graph_task
 
 
@@ -49,6 +49,27 @@ def test_a_later_format_is_refused(folder):
     (folder / "model.json").write_text(json.dumps(manifest | {"format_version": 99}))
     with pytest.raises(InputError, match="later semnmt"):
         load(folder)
+
+
+def test_another_engines_folder_is_named(folder):
+    (folder / "model.json").write_text(json.dumps({"format_version": 1, "engine": "fairseq"}))
+    with pytest.raises(InputError, match="holds a fairseq model"):
+        load(folder)
+
+
+def test_a_manifest_that_is_other_json_is_damage(folder):
+    (folder / "model.json").write_text("[]")
+    with pytest.raises(InputError, match="damaged"):
+        load(folder)
+
+
+def test_settings_with_more_sections_give_a_folder_that_loads(tmp_path):
+    class Wider(Settings):
+        engine: str = "semnmt"
+
+    settings = tiny(data__dir=str(write_graph_task(tmp_path / "task")))
+    Trainer(prepare(Wider.parse(settings.flat())), "cpu").export(tmp_path / "model")
+    assert load(tmp_path / "model").pipeline.settings == settings
 
 
 @pytest.mark.parametrize("name", ["model.json", "model.safetensors", "subwords.model"])

@@ -109,10 +109,7 @@ class FairseqTrainer:
         loss, tokens = translator.session.call("dev_loss", batch_tokens=BATCH_TOKENS)
         if not math.isfinite(loss):
             raise core.DivergedError(f"the dev loss is {loss}; a lower fairseq.lr may help")
-        characters = sum(len(line) + 1 for line in corpus.text.splits["dev"].targets())
-        scores = corpus.score("dev", translator.search(corpus.examples("dev"), beam=1), ("bleu", "chrf"))
-        losses = {"dev_loss": loss / tokens, "dev_loss_per_char": loss / characters}
-        return losses | {f"dev_{name}": value for name, value in scores.values.items()}
+        return core.dev_metrics(corpus, loss, tokens, translator.search(corpus.examples("dev"), beam=1))
 
     def _position(self) -> float:
         return spent(self._settings.flat(), self.updates, self._progress.seconds) + _ROUNDING

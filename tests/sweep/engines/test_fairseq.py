@@ -124,6 +124,9 @@ def test_one_engines_model_replaces_the_others(tmp_path):
     (best / "notes").write_text("mine")
     export_model(trainers["theirs"], best)
     assert {path.name for path in best.iterdir()} == {"model.json", "subwords.model", "fairseq", "notes"}
+    (best / "fairseq/notes").write_text("mine too")
+    export_model(trainers["theirs"], best)
+    assert (best / "fairseq/notes").read_text() == "mine too"
     assert json.loads((best / "model.json").read_text())["engine"] == "fairseq"
     assert len(load_model(best).translate(["the cat", ""], None, {})) == 2
     export_model(trainers["ours"], best)
