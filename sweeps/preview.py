@@ -18,8 +18,8 @@ _SAMPLES = 5
 def preview(spec: Spec) -> Iterator[str]:
     options, data = spec.options, spec.example(spec.baseline).data
     planner = Planner(spec, Ledger(), count_parameters=lambda settings: 0)
-    synthetic = data.dir == "demo" or (data.dir is None and not data.train and data.fetch == "none")
-    yield f"Sweep {options.name}: {data.source} to {data.target}{', on the synthetic demo corpus' if synthetic else ''}"
+    corpus = ", on the synthetic demo corpus" if data.synthetic else ""
+    yield f"Sweep {options.name}: {data.source} to {data.target}{corpus}"
     each = f"arm and value of {options.compare_by}" if options.compare_by else "arm"
     yield (
         f"At most {planner.unstarted()} trials. For each {each}: up to {options.search.trials} to search "

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
 from semnmt_core.errors import SettingError
-from semnmt_core.section import Location, Section
+from semnmt_core.section import DEMO, Location, Section
 
 
 def _listed(value: Any) -> Any:
@@ -98,6 +98,11 @@ class DataSettings(Section):
     """How text is cut into tokens. Both languages share one vocabulary. Only `word` has unknown tokens."""
     vocab_size: int = Field(8000, ge=8, le=1_000_000)
     """The most entries in the vocabulary. A small corpus may fill fewer."""
+
+    @property
+    def synthetic(self) -> bool:
+        """Whether training is on the built-in corpus."""
+        return not self.train and (self.dir == DEMO or (self.dir is None and self.fetch == "none"))
 
     @model_validator(mode="after")
     def _two_languages(self) -> Self:

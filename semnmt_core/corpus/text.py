@@ -42,8 +42,7 @@ class Text:
 
 def load_text(data: DataSettings) -> Text:
     """Read, check and filter the corpus, or reopen it from the cache."""
-    folder, synthetic = _folder(data)
-    layout = find_splits(folder, data)
+    layout = find_splits(_folder(data), data)
     parts = {name: [Part.read(files, data) for files in corpora] for name, corpora in layout.splits.items()}
     key = key_of(
         {name: [part.key for part in group] for name, group in parts.items()},
@@ -57,22 +56,20 @@ def load_text(data: DataSettings) -> Text:
     }
     tokenised = index["tokenised"] if data.tokenised == "auto" else bool(data.tokenised)
     report = {"splits": index["splits"], "files": _digests(parts), "unused": layout.unused}
-    return Text(splits, key_of(index["keys"], tokenised), synthetic, tokenised, report)
+    return Text(splits, key_of(index["keys"], tokenised), data.synthetic, tokenised, report)
 
 
-def _folder(data: DataSettings) -> tuple[Path | None, bool]:
-    """The folder that holds the splits which `data` does not name, and whether it is the synthetic one."""
-    if data.dir not in (None, DEMO):
-        return Path(str(data.dir)).absolute(), False
+def _folder(data: DataSettings) -> Path | None:
+    """The folder that holds the splits which `data` does not name."""
+    if data.synthetic:
+        from semnmt_core.corpus.demo import demo_folder
+
+        return demo_folder()
     if data.dir is None and data.fetch != "none":
         from semnmt_core.corpus.fetch import fetch
 
-        return fetch(data.fetch), False
-    if data.train:
-        return None, False
-    from semnmt_core.corpus.demo import demo_folder
-
-    return demo_folder(), True
+        return fetch(data.fetch)
+    return None if data.dir in (None, DEMO) else Path(str(data.dir)).absolute()
 
 
 def _build(folder: Path, parts: dict[str, list[Part]], data: DataSettings) -> None:

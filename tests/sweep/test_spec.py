@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semnmt_core import InputError
+from sweeps.preview import preview
 from sweeps.spec import read_spec
 from sweeps.spec.document import MAX_BYTES
 from tests.sweep.sweeping import spec_of, write_spec
@@ -160,3 +161,9 @@ def test_corpora_cover_every_value_that_may_need_other_files(tmp_path):
     needed = [settings for _, settings in spec.corpora()]
     assert {settings.graph.source for settings in needed} == {"none", "amr", "dependency"}
     assert {settings.data.vocab_size for settings in needed} == {300, 400}
+
+
+def test_a_dry_run_calls_only_the_demo_corpus_synthetic(tmp_path):
+    text = "data: {dir: demo, source: en, target: vi}"
+    assert "synthetic" in next(preview(spec_of(tmp_path, text)))
+    assert "synthetic" not in next(preview(spec_of(tmp_path, text, "data.train=mine.tsv")))

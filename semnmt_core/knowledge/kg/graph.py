@@ -78,8 +78,7 @@ class _Files:
 def _find_triples(own: KgSettings, data: DataSettings) -> Path:
     if own.triples not in (None, DEMO):
         return Path(str(own.triples))
-    synthetic = not data.train and (data.dir == DEMO or (data.dir is None and data.fetch == "none"))
-    folder = demo_folder() if own.triples or synthetic else data.dir and Path(data.dir)
+    folder = demo_folder() if own.triples or data.synthetic else data.dir and Path(data.dir)
     if not folder or not (folder / "kg.tsv").is_file():
         raise SettingError("kg.triples", "is needed, since the corpus's folder has no kg.tsv")
     return folder / "kg.tsv"
