@@ -1,6 +1,6 @@
 # Does an AMR graph help? Runs on the built-in synthetic corpus; pass --data DIR for a real one.
 name: amr
-data: {dir: demo, source: en, target: vi, vocab_size: 8000}
+data: {source: en, target: vi, vocab_size: 8000}
 model: {backbone: transformer, width: 128, layers: 2, ffn: 256, heads: 4, dropout: 0.1}
 train: {max_updates: 240, batch_tokens: 512, validations: 4, seed: 1}
 space:

@@ -1,7 +1,7 @@
 # Do tags, morphemes and BERT help Vietnamese-Korean? Runs on the built-in synthetic corpus; pass --data DIR for a real one.
 # Needs: pip install '.[bert,korean]'. The first run downloads 714 MB; --set bert.model=NAME_OR_FOLDER picks another encoder.
 name: bert
-data: {dir: demo, source: vi, target: ko, vocab_size: 8000, max_rows: 2000}  # few rows, since BERT is slow on a CPU
+data: {source: vi, target: ko, vocab_size: 8000, max_rows: 2000}  # few rows, since BERT is slow on a CPU
 model: {backbone: transformer, width: 128, layers: 2, ffn: 256, heads: 4, dropout: 0.1}
 train: {max_updates: 180, batch_tokens: 512, optimizer: muon, validations: 2, seed: 1}
 space:

@@ -1,7 +1,7 @@
 # Is semnmt's Transformer as good as fairseq's, at the same shape and budget? Run `make fairseq` first.
 # Runs on the built-in synthetic corpus; pass --data DIR for a real one.
 name: fairseq
-data: {dir: demo, source: en, target: vi, vocab_size: 8000}
+data: {source: en, target: vi, vocab_size: 8000}
 train: {max_updates: 240, batch_tokens: 512, validations: 4, seed: 1}
 arms:
   fairseq:

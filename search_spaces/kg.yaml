@@ -1,6 +1,6 @@
 # Does a knowledge graph help? Runs on the built-in synthetic corpus; pass --data DIR for a real one, with DIR/kg.tsv.
 name: kg
-data: {dir: demo, source: en, target: es, vocab_size: 8000}
+data: {source: en, target: es, vocab_size: 8000}
 model: {backbone: transformer, width: 128, layers: 2, ffn: 256, heads: 4, dropout: 0.1}
 train: {max_updates: 220, batch_tokens: 512, validations: 4, seed: 1}
 space:

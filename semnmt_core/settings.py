@@ -24,8 +24,8 @@ class _Settings(Section):
         return {name: section for name in SOURCES if (section := getattr(self, name)).enabled}
 
     def knowledge_beyond(self, other: "_Settings") -> list[str]:
-        """The sources that are on here, and are off or set otherwise in `other`."""
-        return [name for name, section in self.knowledge().items() if section != getattr(other, name)]
+        """The sources that have annotations to shuffle here, and are off or set otherwise in `other`."""
+        return [name for name, own in self.knowledge().items() if own.can_shuffle and own != getattr(other, name)]
 
     @model_validator(mode="after")
     def _sources_agree(self) -> Self:

@@ -18,5 +18,10 @@ class SourceSettings(Section):
     def enabled(self) -> bool:
         raise NotImplementedError
 
+    @property
+    def can_shuffle(self) -> bool:
+        """Whether `shuffle` changes anything. Where it does not, a shuffled control would be the same model."""
+        return self.enabled
+
     def check(self, settings: "Settings") -> None:
         """Raise `SettingError` if this section, when enabled, conflicts with another."""

@@ -167,3 +167,11 @@ def test_a_dry_run_calls_only_the_demo_corpus_synthetic(tmp_path):
     text = "data: {dir: demo, source: en, target: vi}"
     assert "synthetic" in next(preview(spec_of(tmp_path, text)))
     assert "synthetic" not in next(preview(spec_of(tmp_path, text, "data.train=mine.tsv")))
+
+
+def test_only_arms_with_annotations_of_their_own_get_a_shuffled_control(tmp_path):
+    text = """data: {source: zh, target: en}
+radicals: {segmenter: entropy}
+arms: {baseline: {}, parts: {radicals.character: true}, positions: {syntax.lstm_positions: source}}
+controls: [shuffled]"""
+    assert [arm.name for arm in spec_of(tmp_path, text).arms if arm.control] == ["parts-shuffled"]

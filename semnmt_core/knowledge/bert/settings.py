@@ -22,6 +22,10 @@ class BertSettings(SourceSettings):
     """The most disk space for one corpus's states. A split that does not fit is encoded anew for each batch."""
 
     @property
+    def can_shuffle(self) -> bool:
+        return self.fused
+
+    @property
     def enabled(self) -> bool:
         return self.fused or self.warm_start is not None
 

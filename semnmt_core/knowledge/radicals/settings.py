@@ -34,6 +34,10 @@ class RadicalsSettings(SourceSettings):
     """How many times likelier a word must be than any two halves of it meeting by chance."""
 
     @property
+    def can_shuffle(self) -> bool:
+        return self.has_parts
+
+    @property
     def enabled(self) -> bool:
         return self.segmenter != "none" or self.has_parts or not self.word
 

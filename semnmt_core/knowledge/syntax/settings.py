@@ -28,5 +28,9 @@ class SyntaxSettings(SourceSettings):
     """CBOW's passes over the training text."""
 
     @property
+    def can_shuffle(self) -> bool:
+        return self.pretrain == "dependency"
+
+    @property
     def enabled(self) -> bool:
         return self.pretrain != "none" or self.lstm_positions != "none"
