@@ -8,8 +8,7 @@ from itertools import product
 from pathlib import Path
 
 from benchmarks.speed.bench import ROOT, Bench, Finished, interpreter, run
-from benchmarks.speed.shapes import fairseq_flags
-from semnmt_core import Corpus, Settings
+from semnmt_core import Corpus
 from semnmt_core.corpus.cache import key_of
 from semnmt_core.corpus.subwords import SIDES, UNKNOWN
 
@@ -40,14 +39,14 @@ class Fairseq:
         """`fairseq-NAME FLAGS`."""
         return [self.python, "-m", f"fairseq_cli.{name}", "--cpu", *flags]
 
-    def training(self, settings: Settings, *flags: object) -> list[object]:
+    def training(self, *flags: object) -> list[object]:
         lean = ("--num-workers", 0, "--disable-validation", "--no-epoch-checkpoints", "--log-format", "json")
-        return self.command("train", self.binary, *fairseq_flags(settings), *lean, *flags)
+        return self.command("train", self.binary, *lean, *flags)
 
-    def train(self, settings: Settings, folder: Path) -> Finished:
+    def train(self, flags: Sequence[str], folder: Path) -> Finished:
         # fairseq would resume from a checkpoint that it finds.
         (folder / CHECKPOINT).unlink(missing_ok=True)
-        return run(*self.training(settings, "--save-dir", folder, "--no-save-optimizer-state"))
+        return run(*self.training(*flags, "--save-dir", folder, "--no-save-optimizer-state"))
 
     def generating(self, folder: Path, split: str, beam: int, batch: int) -> list[object]:
         data = (self.binary, "--gen-subset", _SPLITS[split], "--batch-size", batch, "--num-workers", 0)

@@ -6,7 +6,7 @@ from statistics import mean
 
 from benchmarks.speed.bench import SEMNMT, Bench, run
 from benchmarks.speed.fairseq import Fairseq, dev_bleu, parameters
-from benchmarks.speed.shapes import PRECISIONS, multi30k
+from benchmarks.speed.shapes import PRECISIONS, fairseq_flags, multi30k
 from benchmarks.speed.table import Table, verdict
 from semnmt_core import load, prepare
 from sweeps.spec import read_spec
@@ -34,7 +34,7 @@ def measure(bench: Bench) -> Table:
         changes = {"train.seed": seed, **shortened}
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch) / "fairseq"
-            done = fairseq.train(multi30k(bench, "transformer", 128, FAIRSEQ_RECIPE | changes), folder)
+            done = fairseq.train(fairseq_flags(multi30k(bench, "transformer", 128, FAIRSEQ_RECIPE | changes)), folder)
             add("fairseq", seed, parameters(done.output), done.cpu, fairseq.greedy_bleu(folder))
             for precision in PRECISIONS:
                 folder = Path(scratch) / precision

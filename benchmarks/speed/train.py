@@ -6,7 +6,7 @@ from functools import partial
 from benchmarks.speed import eole, fairseq
 from benchmarks.speed.arithmetic import flops_a_token, matrix_speed
 from benchmarks.speed.bench import Bench, Unavailable, alternate
-from benchmarks.speed.shapes import PRECISIONS, SHAPES, multi30k
+from benchmarks.speed.shapes import PRECISIONS, SHAPES, fairseq_flags, multi30k
 from benchmarks.speed.steps import ENDLESS, STRIDE, OurSteps, PeerSteps, Steps
 from benchmarks.speed.table import Table, verdict
 from semnmt_core import Settings, prepare
@@ -39,7 +39,8 @@ def measure(bench: Bench) -> Table:
 def _compare(bench: Bench, settings: Settings, speeds: dict[str, float], table: Table) -> None:
     theirs = fairseq.Fairseq(bench, prepare(settings))
     ours = {precision: OurSteps(settings.replace({"train.precision": precision})) for precision in PRECISIONS}
-    command = theirs.training(settings, "--no-save", "--save-dir", bench.out / "unsaved", "--log-interval", STRIDE)
+    unsaved = ("--no-save", "--save-dir", bench.out / "unsaved")
+    command = theirs.training(*fairseq_flags(settings), *unsaved, "--log-interval", STRIDE)
     with ExitStack() as running:
         peers = {"fairseq": running.enter_context(PeerSteps(command, fairseq.tokens_an_update))}
         if settings.model.backbone == "transformer":

@@ -11,7 +11,7 @@ from semnmt_core.corpus.cache import key_of
 
 WIDTH, UPDATES, QUICK_UPDATES = 128, 600, 10
 TOLERANCE = 1.0
-FAIRSEQ_RATES = {"lstm": 4e-3, "bilstm": 4e-3, "convs2s": 5e-3, "lightconv": 5e-3, "transformer": 5e-3}
+FAIRSEQ_RATES = {"lstm": 1e-2, "bilstm": 1e-2, "convs2s": 5e-3, "lightconv": 5e-3, "transformer": 5e-3}
 OUR_RATES = {"lstm": 1e-2, "bilstm": 1e-2, "convs2s": 5e-3, "lightconv": 5e-3, "transformer": 5e-3}
 _LOG = "train.log"
 
@@ -26,10 +26,13 @@ class Twins:
 
     def theirs(self) -> Path:
         """The folder of fairseq's model. It is trained once for each set of flags."""
-        settings = self._settings(FAIRSEQ_RATES)
-        folder = self.fairseq.folder / f"{self._backbone}-{key_of(fairseq_flags(settings))}"
+        flags = fairseq_flags(self._settings(FAIRSEQ_RATES))
+        if "lstm" in flags:
+            # Tied, it spends half of these updates on word frequencies alone, and ends near 3 BLEU.
+            flags.remove("--share-all-embeddings")
+        folder = self.fairseq.folder / f"{self._backbone}-{key_of(flags)}"
         if not (folder / _LOG).exists() or not (folder / CHECKPOINT).exists():
-            (folder / _LOG).write_text(self.fairseq.train(settings, folder).output)
+            (folder / _LOG).write_text(self.fairseq.train(flags, folder).output)
         return folder
 
     def ours(self, anew: bool = False) -> Path:
@@ -71,6 +74,6 @@ def measure(bench: Bench) -> Table:
     table.notes.append(
         f"Multi30k, {model.layers}+{model.layers} layers of width {WIDTH}, dropout {model.dropout}, {train.max_updates}"
         f" updates of {train.batch_tokens:,} tokens, warm-up and then linear decay, one seed. Greedy sacreBLEU of"
-        " detokenised text."
+        " detokenised text. fairseq's LSTMs learn far faster with untied embeddings, so here they have them."
     )
     return table
