@@ -11,6 +11,7 @@ from semnmt_core.corpus.cache import key_of
 
 WIDTH, UPDATES, QUICK_UPDATES = 128, 600, 10
 TOLERANCE = 1.0
+WEAK_BLEU = 10.0
 FAIRSEQ_RATES = {"lstm": 1e-2, "bilstm": 1e-2, "convs2s": 5e-3, "lightconv": 5e-3, "transformer": 5e-3}
 OUR_RATES = {"lstm": 1e-2, "bilstm": 1e-2, "convs2s": 5e-3, "lightconv": 5e-3, "transformer": 5e-3}
 _LOG = "train.log"
@@ -28,7 +29,7 @@ class Twins:
         """The folder of fairseq's model. It is trained once for each set of flags."""
         flags = fairseq_flags(self._settings(FAIRSEQ_RATES))
         if "lstm" in flags:
-            # Tied, it spends half of these updates on word frequencies alone, and ends near 3 BLEU.
+            # Tied, it spends half of these updates on word frequencies alone.
             flags.remove("--share-all-embeddings")
         folder = self.fairseq.folder / f"{self._backbone}-{key_of(flags)}"
         if not (folder / _LOG).exists() or not (folder / CHECKPOINT).exists():
@@ -70,10 +71,12 @@ def measure(bench: Bench) -> Table:
                 f"At least -{TOLERANCE:g}": verdict(our_bleu >= their_bleu - TOLERANCE),
             }
         )
+        if their_bleu < WEAK_BLEU:
+            table.notes.append(f"**fairseq's {backbone} has barely begun to translate**, so matching it shows little.")
     model, train = twins.corpus.settings.model, twins.corpus.settings.train
     table.notes.append(
         f"Multi30k, {model.layers}+{model.layers} layers of width {WIDTH}, dropout {model.dropout}, {train.max_updates}"
         f" updates of {train.batch_tokens:,} tokens, warm-up and then linear decay, one seed. Greedy sacreBLEU of"
-        " detokenised text. fairseq's LSTMs learn far faster with untied embeddings, so here they have them."
+        " detokenised text. fairseq's LSTMs learn faster with untied embeddings, so here they have them."
     )
     return table
