@@ -4,5 +4,4 @@
 extends: kg-base.yaml
 name: kg-fb15k
 arms:
-  monolingual: {kg: {constraint: monolingual}}
-  vectors: {kg: {vectors: true}}
+  constraint-and-vectors: {kg: {constraint: monolingual, vectors: true}}
