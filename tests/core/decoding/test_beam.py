@@ -11,7 +11,9 @@ from tests.core.toys import tiny, trained
 @pytest.fixture(scope="module")
 def trainer():
     """Trained just enough to end its sentences at different lengths."""
-    return trained(tiny(train__max_updates=200, train__lr=0.01, model__width=32, data__vocab_size=1000, model__layers=1))
+    return trained(
+        tiny(train__max_updates=200, train__lr=0.01, model__width=32, data__vocab_size=1000, model__layers=1)
+    )
 
 
 @torch.no_grad()

@@ -27,7 +27,9 @@ def gradients(model):
 @pytest.mark.parametrize("backbone", BACKBONES)
 def test_a_step_never_reads_a_value_back(backbone):
     """Meta tensors have no values, so anything that would make the host wait for a GPU raises."""
-    model, updater = updater_for(tiny(model__backbone=backbone, model__layers=1, graph__source="amr", graph__heads=2), "meta")
+    model, updater = updater_for(
+        tiny(model__backbone=backbone, model__layers=1, graph__source="amr", graph__heads=2), "meta"
+    )
     loss, tokens = updater.gradients(0)
     assert loss.is_meta and tokens > 0
     assert all(gradient.is_meta for gradient in gradients(model))
