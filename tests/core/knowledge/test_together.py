@@ -42,7 +42,7 @@ def test_four_sources_train_save_load_and_translate(bert, tmp_path):
     trainer.export(tmp_path / "model")
     sources = trainer.corpus.text.splits["dev"].sources()
     lines = load(tmp_path / "model", "cpu").translate(sources, files={".amr": demo_folder() / "dev.amr"})
-    assert lines == trainer.translate("dev").hypotheses and all(lines)
+    assert lines == trainer.translate("dev").hypotheses and len(set(lines)) > 1
 
 
 def test_a_warm_start_outlasts_other_starting_weights(bert, tmp_path):
