@@ -10,7 +10,7 @@ import argparse
 import multiprocessing
 import os
 import random
-import resource
+import re
 import tempfile
 import time
 from collections.abc import Iterator
@@ -59,6 +59,11 @@ def write_corpus(folder: Path, rows: int) -> None:
                 amr.write(f"# ::id {next(ids)}\n# ::snt {sentence}.\n{graph(rng, tokens)}\n\n")
 
 
+def peak_megabytes() -> float:
+    """Linux's figure for this process alone: `getrusage` would count what its parent held."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+
+
 def measure(folder: Path, vocab_size: int) -> dict[str, float]:
     """Prepare in this process, and say what it cost."""
     from semnmt_core import Settings, prepare
@@ -71,7 +76,7 @@ def measure(folder: Path, vocab_size: int) -> dict[str, float]:
     return {
         "seconds": time.perf_counter() - wall,
         "cpu_seconds": time.process_time() - cpu,
-        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+        "peak_mb": peak_megabytes(),
         "rows": len(corpus.text.splits["train"]),
         "graph_files_parsed": sum(path.is_dir() for path in (folder / "cache" / "records").iterdir()),
     }

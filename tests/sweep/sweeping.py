@@ -1,6 +1,7 @@
 """Specs, and ways to run them, that the sweep tests share."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -63,6 +64,8 @@ def launch(*arguments, under=(), program=("-m", "sweeps.cli"), **environment):
         stderr=subprocess.STDOUT,
         text=True,
         start_new_session=True,
+        # A shell starts background jobs with Ctrl-C ignored, and their children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 
