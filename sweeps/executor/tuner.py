@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from unittest import mock
 
@@ -12,8 +12,9 @@ from ray.tune.search import Searcher
 
 from sweeps.executor.cluster import Capacity, shared_environment
 from sweeps.executor.recorder import Recorder
-from sweeps.executor.worker import Event, Translated, Validated, run_job, score_job
-from sweeps.planner.planner import Job, Planner
+from sweeps.executor.scoring import Scoring
+from sweeps.executor.worker import Validated, run_job
+from sweeps.planner.planner import Planner
 
 _TUNE = {
     # The ledger is the record, so Tune needs no logs or snapshots of its own.
@@ -25,23 +26,20 @@ _TUNE = {
     "RAY_AIR_NEW_OUTPUT": "0",
 }
 
-Scoring = dict[int, Future[Event]]
-"""The trials that the driver is scoring. They are still running, but hold no worker."""
-
 
 def run_jobs(planner: Planner, recorder: Recorder, capacity: Capacity, tick: Callable[[], None]) -> None:
     """Run jobs until the planner has none. `tick` is called several times a second."""
     context = {"store": recorder.store, "threads": max(1, int(capacity.cpus)), "gpu": capacity.gpus > 0}
     context["environment"] = shared_environment()
     pending = {"TUNE_MAX_PENDING_TRIALS_PG": str(capacity.slots)}
-    scoring: Scoring = {}
     with (
-        ThreadPoolExecutor(1) as scorer,
+        ThreadPoolExecutor(1) as thread,
         mock.patch.dict(os.environ, _TUNE | pending),
         warnings.catch_warnings(action="ignore"),
         # For its usage statistics, this imports MLflow and every other tracker that is installed, which takes seconds.
         mock.patch("ray.air._internal.usage.tag_callbacks"),
     ):
+        scoring = Scoring(recorder, thread)
         tune.Tuner(
             tune.with_resources(_Worker, {"cpu": capacity.cpus, "gpu": capacity.gpus}),
             tune_config=tune.TuneConfig(
@@ -53,7 +51,7 @@ def run_jobs(planner: Planner, recorder: Recorder, capacity: Capacity, tick: Cal
             run_config=tune.RunConfig(
                 name="jobs",
                 storage_path=str(capacity.scratch),
-                callbacks=[_Events(recorder, tick, scorer, scoring)],
+                callbacks=[_Events(scoring, tick)],
                 checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
                 verbose=0,
             ),
@@ -98,8 +96,10 @@ class _Jobs(_DriverOnly, Searcher):
         self.context = context
 
     def suggest(self, trial_id: str) -> dict[str, Any] | str | None:
+        # With no job under way, Tune asks this again and again, and calls nothing else.
+        self.scoring.collect()
         running = sum(trial.state == "running" for trial in self.planner.ledger.trials.values())
-        if running - len(self.scoring) < self.slots and (job := self.planner.next_job()):
+        if running - len(self.scoring.pending) < self.slots and (job := self.planner.next_job()):
             return {"job": job, **self.context}
         return None if running else Searcher.FINISHED
 
@@ -108,11 +108,7 @@ class _Jobs(_DriverOnly, Searcher):
 
 
 class _Events(_DriverOnly, tune.Callback):
-    def __init__(
-        self, recorder: Recorder, tick: Callable[[], None], scorer: ThreadPoolExecutor, scoring: Scoring
-    ) -> None:
-        self.recorder = recorder
-        self.scorer = scorer
+    def __init__(self, scoring: Scoring, tick: Callable[[], None]) -> None:
         self.scoring = scoring
         self.tick = tick
         self.over: set[str] = set()
@@ -121,7 +117,7 @@ class _Events(_DriverOnly, tune.Callback):
     def on_trial_result(self, iteration: int, trials: list, trial: Any, result: dict, **info: Any) -> None:
         try:
             if event := result.pop("event"):
-                self._take(trial.config["job"], event)
+                self.scoring.take(trial.config["job"], event)
                 if not isinstance(event, Validated):
                     self.over.add(trial.trial_id)
         except Exception as error:
@@ -129,18 +125,11 @@ class _Events(_DriverOnly, tune.Callback):
 
     def on_trial_error(self, iteration: int, trials: list, trial: Any, **info: Any) -> None:
         if trial.trial_id not in self.over:
-            self.recorder.lost(trial.config["job"].trial, str(trial.get_error()))
+            self.scoring.recorder.lost(trial.config["job"].trial, str(trial.get_error()))
 
     def on_step_end(self, iteration: int, trials: list, **info: Any) -> None:
         # Raised while a result is handled, an error would be buried in one of Tune's.
         if self.error:
             raise self.error
-        for number in [number for number, future in self.scoring.items() if future.done()]:
-            self.recorder.record(number, self.scoring.pop(number).result())
+        self.scoring.collect()
         self.tick()
-
-    def _take(self, job: Job, event: Event | Translated) -> None:
-        if isinstance(event, Translated):
-            self.scoring[job.trial] = self.scorer.submit(score_job, job, event)
-        else:
-            self.recorder.record(job.trial, event)
