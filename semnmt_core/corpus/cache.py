@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import mmap
 import os
 import shutil
+import weakref
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -12,6 +14,8 @@ from filelock import FileLock
 
 # Part of every key: raise it when any stage would write something else for the same input.
 CACHE_VERSION = 1
+
+_mapped: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
 
 
 def cache_root() -> Path:
@@ -48,6 +52,7 @@ def stage(name: str, key: str, build: Callable[[Path], None]) -> Path:
                     partial.rename(folder)
                 finally:
                     shutil.rmtree(partial, ignore_errors=True)
+                    release_memory()
     return folder
 
 
@@ -60,4 +65,14 @@ def write_table(path: Path, schema: pa.Schema, chunks: Iterable[pa.Table | pa.Re
 
 def read_table(path: Path) -> pa.Table:
     """Memory-map an Arrow file."""
-    return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+    with path.open("rb") as file:
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    _mapped.add(mapped)
+    return pa.ipc.open_file(pa.py_buffer(mapped)).read_all()
+
+
+def release_memory() -> None:
+    """After a pass over a whole corpus, let go of the pages that it touched. Tables stay valid."""
+    for mapped in list(_mapped):
+        mapped.madvise(mmap.MADV_DONTNEED)
+    pa.default_memory_pool().release_unused()

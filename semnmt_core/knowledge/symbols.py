@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from semnmt_core.corpus.cache import release_memory
 from semnmt_core.corpus.ragged import Ragged
 
 Simplify = Callable[[pa.Array], pa.Array]
@@ -21,6 +22,7 @@ def learn_symbols(
     for start in range(0, len(column), _CHUNK_ROWS):
         found = pc.value_counts(simplify(pc.list_flatten(column.slice(start, _CHUNK_ROWS))))
         counts.update(dict(zip(found.field("values").to_pylist(), found.field("counts").to_pylist(), strict=True)))
+    release_memory()
     kept = sorted(symbol for symbol, count in counts.items() if count >= min_count)
     return pa.table({"symbol": pa.array(kept, pa.string())})
 
@@ -32,4 +34,5 @@ def number_symbols(column: pa.ChunkedArray, table: pa.Table, simplify: Simplify 
         chunk = column.slice(start, _CHUNK_ROWS)
         places = pc.index_in(simplify(pc.list_flatten(chunk)), table["symbol"]).fill_null(-1).to_numpy()
         parts.append(Ragged.from_lengths(places + np.int32(1), pc.list_value_length(chunk).to_numpy()))
+    release_memory()
     return Ragged.concatenate(parts)
