@@ -1,26 +1,11 @@
 """The parts of a spec that steer the sweep, as opposed to one trial."""
 
-from typing import Literal
-
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, PositiveInt
 
 from semnmt_core import Section
+from sweeps.planner.options import SearchOptions
 from sweeps.results import Control
-
-
-class SearchOptions(Section):
-    trials: PositiveInt = 10
-    """The budget of each arm, for each value of `compare_by`. A finite space may be used up sooner."""
-    sampler: Literal["tpe", "random", "grid"] = "tpe"
-    """What picks configurations after the opening draws. `grid` needs a finite space."""
-    opening: PositiveInt = 5
-    """How many of each arm's first trials take the same draws of the shared settings."""
-    stop: Literal["none", "asha"] = "none"
-    """`asha` stops a trial that trails its arm on dev loss per character. It is cheaper, but loses slow starters."""
-    objective: Literal["bleu", "chrf", "meteor", "ter"] = "bleu"
-    """The final dev score that ranks trials. Dev loss per character breaks ties."""
-    seed: NonNegativeInt = 0
-    """Decides the draws."""
+from sweeps.tracking.options import TrackingOptions
 
 
 class ConfirmOptions(Section):
@@ -39,11 +24,6 @@ class ResourceOptions(Section):
     """The share of a GPU for one trial. By default, a whole one if there is any."""
     workers: PositiveInt | None = None
     """The most trials at once. By default, as many as fit."""
-
-
-class TrackingOptions(Section):
-    enabled: bool = True
-    """Mirror the sweep into MLflow. A later run with this on catches up."""
 
 
 class Options(Section):
