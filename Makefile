@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FAIRSEQ_TORCH ?= pytorch=*=cpu*
 
-.PHONY: sweep bench test lint acceptance gpu fairseq
+.PHONY: sweep bench test lint acceptance gpu fairseq servers
 
 sweep: .venv/installed
 	$(BIN)/python -m sweeps.run search_spaces/amr.yaml
@@ -16,7 +16,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 
 # One at a time: these checks include wall-clock limits.
-acceptance: .venv/installed-dev
+acceptance: .venv/installed-dev $(if $(shell command -v micromamba),.servers/installed)
 	$(BIN)/pytest -m acceptance -v --durations=0
 
 # Needs SEMNMT_REFERENCE_DATA and a quiet machine. `make bench PARTS="train decode"` runs only those.
@@ -34,6 +34,15 @@ fairseq: .fairseq/installed
 	fairseq of your own by setting SEMNMT_FAIRSEQ_PYTHON (see docs/fairseq.md)." >&2; exit 1; }
 	micromamba create -y -q -p $(CURDIR)/.fairseq --override-channels -c conda-forge \
 		fairseq=0.12.3 '$(FAIRSEQ_TORCH)' sentencepiece
+	touch $@
+
+servers: .servers/installed
+
+# The acceptance checks start these on loopback: PostgreSQL behind MLflow, and MinIO as S3.
+.servers/installed:
+	@command -v micromamba >/dev/null || { echo "make servers needs micromamba: install it, or put \
+	PostgreSQL's programs and minio on PATH." >&2; exit 1; }
+	micromamba create -y -q -p $(CURDIR)/.servers --override-channels -c conda-forge postgresql minio-server
 	touch $@
 
 $(BIN)/python:
