@@ -7,19 +7,31 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 _EXPORTS = {
-    "corpus.batches": ("Examples",),
-    "corpus.cache": ("key_of", "stage"),
+    "backbones.memory": ("MemoryUse",),
+    "backbones.state": ("Memory", "State"),
+    "corpus.batches": ("Examples", "Features"),
+    "corpus.cache": ("file_digest", "key_of", "stage"),
     "corpus.catalogue": ("CATALOGUE",),
     "corpus.fetch": ("fetch",),
     "corpus.lines": ("read_lines",),
     "corpus.prepared": ("Corpus", "count_parameters", "prepare"),
-    "corpus.sentences": ("clean", "count_words"),
+    "corpus.ragged": ("Ragged",),
+    "corpus.sentences": ("MAX_SENTENCE_WORDS", "clean", "count_words"),
+    "corpus.sidecar": ("Reader", "Record", "Sidecar"),
+    "corpus.split": ("Split",),
     "corpus.subwords": ("Subwords",),
     "decoding.translator": ("Translator",),
     "errors": ("DivergedError", "InputError", "SemnmtError", "SettingError"),
-    "folder": ("load", "reading_model", "writing_model"),
+    "folder": ("load", "reading_model", "shareable", "writing_model"),
+    "knowledge.annotation": ("Annotator",),
+    "knowledge.module": ("SourceModule",),
+    "knowledge.plugins": ("PLUGINS_VARIABLE", "Plugin", "explain"),
+    "knowledge.settings": ("SourceSettings",),
+    "knowledge.source": ("Columns", "Rows", "Source", "Tables"),
+    "knowledge.symbols": ("learn_symbols", "number_symbols"),
     "metrics.bleu": ("corpus_bleu",),
     "metrics.scorer": ("Scorer", "Scores"),
+    "model": ("Model",),
     "pipeline": ("Pipeline",),
     "section": ("Location", "Section", "nest", "suggestion"),
     "settings": ("Settings",),
@@ -30,7 +42,12 @@ _EXPORTS = {
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
 
 if TYPE_CHECKING:
+    from semnmt_core.backbones.memory import MemoryUse as MemoryUse
+    from semnmt_core.backbones.state import Memory as Memory
+    from semnmt_core.backbones.state import State as State
     from semnmt_core.corpus.batches import Examples as Examples
+    from semnmt_core.corpus.batches import Features as Features
+    from semnmt_core.corpus.cache import file_digest as file_digest
     from semnmt_core.corpus.cache import key_of as key_of
     from semnmt_core.corpus.cache import stage as stage
     from semnmt_core.corpus.catalogue import CATALOGUE as CATALOGUE
@@ -39,8 +56,14 @@ if TYPE_CHECKING:
     from semnmt_core.corpus.prepared import Corpus as Corpus
     from semnmt_core.corpus.prepared import count_parameters as count_parameters
     from semnmt_core.corpus.prepared import prepare as prepare
+    from semnmt_core.corpus.ragged import Ragged as Ragged
+    from semnmt_core.corpus.sentences import MAX_SENTENCE_WORDS as MAX_SENTENCE_WORDS
     from semnmt_core.corpus.sentences import clean as clean
     from semnmt_core.corpus.sentences import count_words as count_words
+    from semnmt_core.corpus.sidecar import Reader as Reader
+    from semnmt_core.corpus.sidecar import Record as Record
+    from semnmt_core.corpus.sidecar import Sidecar as Sidecar
+    from semnmt_core.corpus.split import Split as Split
     from semnmt_core.corpus.subwords import Subwords as Subwords
     from semnmt_core.decoding.translator import Translator as Translator
     from semnmt_core.errors import DivergedError as DivergedError
@@ -49,10 +72,24 @@ if TYPE_CHECKING:
     from semnmt_core.errors import SettingError as SettingError
     from semnmt_core.folder import load as load
     from semnmt_core.folder import reading_model as reading_model
+    from semnmt_core.folder import shareable as shareable
     from semnmt_core.folder import writing_model as writing_model
+    from semnmt_core.knowledge.annotation import Annotator as Annotator
+    from semnmt_core.knowledge.module import SourceModule as SourceModule
+    from semnmt_core.knowledge.plugins import PLUGINS_VARIABLE as PLUGINS_VARIABLE
+    from semnmt_core.knowledge.plugins import Plugin as Plugin
+    from semnmt_core.knowledge.plugins import explain as explain
+    from semnmt_core.knowledge.settings import SourceSettings as SourceSettings
+    from semnmt_core.knowledge.source import Columns as Columns
+    from semnmt_core.knowledge.source import Rows as Rows
+    from semnmt_core.knowledge.source import Source as Source
+    from semnmt_core.knowledge.source import Tables as Tables
+    from semnmt_core.knowledge.symbols import learn_symbols as learn_symbols
+    from semnmt_core.knowledge.symbols import number_symbols as number_symbols
     from semnmt_core.metrics.bleu import corpus_bleu as corpus_bleu
     from semnmt_core.metrics.scorer import Scorer as Scorer
     from semnmt_core.metrics.scorer import Scores as Scores
+    from semnmt_core.model import Model as Model
     from semnmt_core.pipeline import Pipeline as Pipeline
     from semnmt_core.section import Location as Location
     from semnmt_core.section import Section as Section

@@ -22,7 +22,7 @@ from torch import Tensor
 from semnmt_core.corpus.stages import read_tables, write_tables
 from semnmt_core.corpus.subwords import Subwords
 from semnmt_core.decoding.translator import Translator
-from semnmt_core.errors import InputError
+from semnmt_core.errors import InputError, SettingError
 from semnmt_core.hardware import Hardware
 from semnmt_core.knowledge.source import create_sources
 from semnmt_core.pipeline import Pipeline
@@ -30,11 +30,31 @@ from semnmt_core.settings import Settings
 
 FORMAT_VERSION = 1
 _MANIFEST, _WEIGHTS, _SUBWORDS, _TABLES = "model.json", "model.safetensors", "subwords.model", "tables"
+_PRETRAINED = ("bert.model", "factors.parser", "graph.parser", "graph.tree_parser")
 _DAMAGE = OSError, ValueError, KeyError, TypeError, RuntimeError, pa.ArrowException, safetensors.SafetensorError
 
 
 def _is_model(folder: Path) -> bool:
     return (folder / _MANIFEST).is_file() and (folder / _SUBWORDS).is_file()
+
+
+def shareable(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Dotted `settings` with each path that translating does not read cut to its last part.
+
+    Paths tell who trained a model and where. Those of a pretrained model that is in use stay, as do a plug-in's.
+    """
+    own = Settings.parse({key: value for key, value in settings.items() if key in Settings.fields()})
+    needed = {key for key in _PRETRAINED if key.partition(".")[0] in own.knowledge()}
+    unread = {*Settings.fields(), "fairseq.python"} - needed
+    return {key: _last_parts(value) if key in unread else value for key, value in settings.items()}
+
+
+def _last_parts(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_last_parts, value))
+    if isinstance(value, dict):
+        return {key: _last_parts(item) for key, item in value.items()}
+    return (Path(value).name or value) if isinstance(value, str) and Path(value).is_absolute() else value
 
 
 @contextmanager
@@ -51,6 +71,7 @@ def writing_model(folder: Path, pipeline: Pipeline, facts: Mapping[str, Any]) ->
         new = Path(scratch) / "new"
         new.mkdir()
         manifest = {"format_version": FORMAT_VERSION, "length_ratio": pipeline.length_ratio, **facts}
+        manifest["settings"] = shareable(facts["settings"])
         (new / _MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
         (new / _SUBWORDS).write_bytes(pipeline.subwords.model)
         yield new
@@ -81,8 +102,9 @@ def reading_model(folder: Path) -> Iterator[tuple[dict[str, Any], Subwords]]:
 
 def save(folder: Path, pipeline: Pipeline, weights: Mapping[str, Tensor], facts: Mapping[str, Any]) -> None:
     """Write a model folder, or replace one whole."""
-    # A subclass of `Settings` may have sections that `load` would not know.
-    settings = Settings(**{name: getattr(pipeline.settings, name) for name in Settings.model_fields})
+    # A subclass of `Settings` may have sections that `load` would not know, and a plug-in that is off is not needed.
+    sections = {name: getattr(pipeline.settings, name) for name in Settings.model_fields}
+    settings = Settings(**sections | pipeline.settings.knowledge())
     with writing_model(folder, pipeline, {**facts, "settings": settings.flat()}) as new:
         for name, source in pipeline.sources.items():
             kept = {key: table for key, table in source.tables.items() if key not in source.training_tables}
@@ -98,7 +120,10 @@ def load(folder: str | PathLike[str], device: str | None = None) -> Translator:
     with reading_model(folder) as (manifest, subwords):
         if engine := manifest.get("engine"):
             raise InputError(f"holds a {engine} model, which only `semnmt translate` can open", folder)
-        settings = Settings.parse(manifest["settings"])
+        try:
+            settings = Settings.parse(manifest["settings"])
+        except SettingError as error:
+            raise InputError(str(error), folder / _MANIFEST) from error
         sources = create_sources(settings)
         for name, source in sources.items():
             source.tables = read_tables(folder / _TABLES / name)

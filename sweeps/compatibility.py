@@ -29,6 +29,9 @@ def check_corpus(spec: Spec, ledger: Ledger, folder: Path, spread: Spread) -> No
 
 def changed_settings(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
     """A setting that one release lacks is no change. Nor is a path to the corpus, whose content is checked."""
+    before, now = ({key.partition(".")[0] for key in keys if "." in key} for keys in (old, new))
+    for name in sorted((before ^ now).difference(TrialSettings.model_fields)):
+        yield f"the plug-in {name} {'is new' if name in now else 'is gone'}"
     for key in (key for key in {**old, **new} if (key in old and key in new) or TrialSettings.is_flag(key)):
         if _portable(key, old.get(key)) != _portable(key, new.get(key)):
             yield f"{key} was {old.get(key)!r} and is now {new.get(key)!r}"

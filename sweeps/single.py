@@ -32,7 +32,7 @@ def train_model(spec: Spec, arm: str, out: Path) -> None:
     if space.dimensions:
         print(f"Arm {arm}, with no search: {describe({key: settings.flat().get(key) for key in space.dimensions})}")
     corpus = core.prepare(settings)
-    recipe = {"arm": arm, "settings": settings.flat(), "corpus": corpus.fingerprint()}
+    recipe = {"arm": arm, "settings": core.shareable(settings.flat()), "corpus": corpus.fingerprint()}
     if not _holds(out / _SCORES, recipe):
         check_arm(arm, settings)
         work.mkdir(parents=True, exist_ok=True)

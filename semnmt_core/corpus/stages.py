@@ -17,7 +17,7 @@ from semnmt_core.corpus.settings import DataSettings
 from semnmt_core.corpus.split import Sidecar
 from semnmt_core.corpus.subwords import SIDES, Side, Subwords
 from semnmt_core.corpus.text import Text
-from semnmt_core.knowledge.source import Columns, Rows, Source
+from semnmt_core.knowledge.source import Columns, Rows, Source, cache_name
 from semnmt_core.pipeline import rewritten
 
 Annotations = Mapping[str, Sidecar | None]
@@ -55,7 +55,7 @@ def words_stage(name: str, source: Source[Any], text: Text, annotations: Annotat
         write_tables(folder / "tables", source.tables)
         write_tables(folder / "splits", {split: rewritten(source, rows[split]) for split in rows})
 
-    key = key_of(words.key, name, source.rewrite_key(), _keys(annotations))
+    key = key_of(words.key, cache_name(name), source.rewrite_key(), _keys(annotations))
     folder = stage("words", key, build)
     source.tables = read_tables(folder / "tables")
     return Words(key, read_tables(folder / "splits"), words.mixed_scripts or source.mixes_scripts)
@@ -92,7 +92,7 @@ def features_stage(
             _write_columns(folder / "splits", split, columns)
         (folder / "coverage.json").write_text(json.dumps(coverage))
 
-    folder = stage("features", key_of(tokens.key, name, source.encode_key(), _keys(annotations)), build)
+    folder = stage("features", key_of(tokens.key, cache_name(name), source.encode_key(), _keys(annotations)), build)
     source.tables |= read_tables(folder / "tables")
     splits = {
         split: (rows[split], {column: Ragged.from_arrow(table[column]) for column in table.column_names})

@@ -3,6 +3,7 @@
 import pkgutil
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
@@ -10,11 +11,13 @@ import numpy as np
 import pyarrow as pa
 
 from semnmt_core.corpus.batches import Features
+from semnmt_core.corpus.cache import file_digest, key_of
 from semnmt_core.corpus.ragged import Ragged
 from semnmt_core.corpus.split import Sidecar, Split
 from semnmt_core.corpus.subwords import Side, Subwords
 from semnmt_core.knowledge.annotation import Annotator
 from semnmt_core.knowledge.module import SourceModule
+from semnmt_core.knowledge.plugins import plugin
 from semnmt_core.knowledge.settings import SourceSettings
 from semnmt_core.knowledge.table import SOURCES
 from semnmt_core.metrics.units import Unit
@@ -93,8 +96,11 @@ class Source(Generic[Own]):
     # Features.
 
     def encode_key(self) -> object:
-        """All but the tokens and annotations that decides `learn`, `encode` and `coverage`: settings, file digests."""
-        return None
+        """All but the tokens and annotations that decides `learn`, `encode` and `coverage`: settings, file digests.
+
+        By default, all of the source's own settings. Naming fewer lets more trials share one result.
+        """
+        return self.own.flat()
 
     def learn(self, train: Rows, subwords: Subwords) -> Tables:
         return {}
@@ -141,5 +147,16 @@ class Source(Generic[Own]):
 def create_sources(settings: Settings) -> dict[str, Source[Any]]:
     """A `Source` for each section that is on."""
     return {
-        name: pkgutil.resolve_name(SOURCES[name].source)(own, settings) for name, own in settings.knowledge().items()
+        name: pkgutil.resolve_name((SOURCES.get(name) or plugin(name)).source)(own, settings)
+        for name, own in settings.knowledge().items()
     }
+
+
+def cache_name(name: str) -> str:
+    """What stands for a source in cache keys. A plug-in's code changes between runs, and with it what it writes."""
+    return name if name in SOURCES else key_of(name, _code_digests(plugin(name).code))
+
+
+@cache
+def _code_digests(code: Path) -> list[str]:
+    return [file_digest(path) for path in (sorted(code.rglob("*.py")) if code.is_dir() else [code]) if path.is_file()]

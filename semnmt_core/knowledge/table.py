@@ -1,4 +1,4 @@
-"""Every knowledge source, by the name of its section."""
+"""The built-in knowledge sources, by the name of their section. `plugins.py` finds those of other packages."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ class Entry(NamedTuple):
     """The `Source` class as `module:name`, so that reading a spec does not import torch."""
 
 
-# Text is rewritten, and embeddings are changed, in this order.
+# Text is rewritten, and embeddings are changed, in this order, and then by any plug-ins.
 SOURCES: dict[str, Entry] = {
     "factors": Entry(FactorSettings, "semnmt_core.knowledge.factors.source:FactorSource"),
     "radicals": Entry(RadicalsSettings, "semnmt_core.knowledge.radicals.source:RadicalsSource"),

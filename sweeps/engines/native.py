@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import semnmt_core as core
 from sweeps.engines.engine import Trainer, Translator
+from sweeps.engines.fairseq.settings import PREFIX
 
 if TYPE_CHECKING:
     from sweeps.engines.settings import TrialSettings
@@ -15,7 +16,7 @@ class Native:
     files: tuple[str, ...] = ("model.safetensors", "tables")
 
     def reads(self, key: str, given: Collection[str]) -> bool:
-        return key in core.Settings.fields()
+        return not key.startswith(PREFIX)
 
     def check(self, first: "TrialSettings", others: Iterable["TrialSettings"]) -> dict[str, str]:
         return {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from semnmt_core import InputError, suggestion
+from semnmt_core import InputError, SettingError
 from sweeps.engines.settings import TrialSettings
 from sweeps.spec.dimension import Dimension, read_dimension
 from sweeps.spec.document import Node, read_document
@@ -96,10 +96,10 @@ def _level(entries: dict[str, Node], other_names: list[str]) -> Level:
     space = entries.pop("space", Node(None, None))
     searched = dict(space.items("space"))
     searched |= {key.removeprefix("space."): entries.pop(key) for key in list(entries) if key.startswith("space.")}
-    for key, node in _leaves(entries, TrialSettings.fields(), level.nodes, other_names):
+    for key, node in _leaves(entries, _fields(entries), level.nodes, other_names):
         level.fixed[key] = node.coerce(key, TrialSettings.coerce)
     nodes: dict[str, Node] = {}
-    for key, node in _leaves(searched, TrialSettings.fields(), nodes):
+    for key, node in _leaves(searched, _fields(searched), nodes):
         if key == "engine":
             raise node.error("engine: cannot be searched; give each engine an arm")
         if key in NOT_SEARCHED:
@@ -107,6 +107,17 @@ def _level(entries: dict[str, Node], other_names: list[str]) -> Level:
         level.space[key] = read_dimension(key, node)
     level.nodes |= nodes
     return level
+
+
+def _fields(entries: dict[str, Node]) -> set[str]:
+    """The built-in settings, and those of any plug-in that `entries` name."""
+    known = set(TrialSettings.fields())
+    for key, node in entries.items():
+        try:
+            known.update(TrialSettings.fields([key]))
+        except SettingError as error:
+            raise node.error(str(error)) from None
+    return known
 
 
 def _leaves(
@@ -131,4 +142,4 @@ def _leaves(
 def _unknown(key: str, node: Node, names: list[str]) -> InputError:
     if key.partition(".")[0] in Options.model_fields and key.partition(".")[0] not in names:
         return node.error(f"{key}: applies to the whole sweep, so it belongs at the top of the spec")
-    return node.error(f"{key}: unknown setting{suggestion(key, names)}")
+    return node.error(f"{key}: {TrialSettings.unknown(key, names)}")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from semnmt_core import InputError, SettingError, suggestion
 from sweeps.engines.settings import TrialSettings
@@ -62,15 +61,10 @@ def _apply(change: Draft, levels: dict[str, Level]) -> dict[str, Level]:
     return changed
 
 
-def _source_sections() -> dict[str, Any]:
-    sections = {name: field.annotation for name, field in TrialSettings.model_fields.items()}
-    return {name: section for name, section in sections.items() if hasattr(section, "enabled")}
-
-
 def _sources(level: Level) -> set[str]:
     """The knowledge sources that some configuration of `level` turns on."""
     on = set()
-    for name, section in _source_sections().items():
+    for name, section in TrialSettings.source_sections(level.nodes).items():
         prefix = f"{name}."
         fixed = {key.removeprefix(prefix): value for key, value in level.fixed.items() if key.startswith(prefix)}
         searched = [(key, dimension) for key, dimension in level.space.items() if key.startswith(prefix)]
@@ -85,7 +79,7 @@ def _sources(level: Level) -> set[str]:
 
 def _space(name: str, level: Level, path: Path) -> Space:
     # Searching the settings of a source that is off would spend the arm's budget on identical models.
-    off = _source_sections().keys() - _sources(level)
+    off = TrialSettings.source_sections(level.nodes).keys() - _sources(level)
     try:
         space = Space.ordered(level.fixed, {k: d for k, d in level.space.items() if k.partition(".")[0] not in off})
         if space.example() is None:

@@ -49,7 +49,7 @@ class Space:
         """What `key` is when the searched settings are `values`."""
         if key in values or key in self.fixed:
             return values.get(key, self.fixed.get(key))
-        field = TrialSettings.fields().get(key)
+        field = TrialSettings.fields([key]).get(key)
         if field is None or field.is_required():
             return None
         return to_jsonable_python(field.get_default(call_default_factory=True))
@@ -59,7 +59,7 @@ class Space:
         """The settings that this arm's engine reads, with the flags that the arm sets or searches."""
         given = [*(key for key, value in self.fixed.items() if value is not None), *self.dimensions]
         engine = self.value("engine", {})
-        return [key for key in dict.fromkeys([*TrialSettings.fields(), *given]) if reads(engine, key, given)]
+        return [key for key in dict.fromkeys([*TrialSettings.fields(given), *given]) if reads(engine, key, given)]
 
     def build(self, pick: Callable[[Dimension], Any]) -> Values:
         """Ask `pick` for the value of each dimension that applies."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from semnmt_core import nest
+from semnmt_core import Plugin, nest
 from sweeps.engines.settings import TrialSettings
 from sweeps.results import Arm, Comparison
 from sweeps.spec.options import Options
@@ -63,6 +63,10 @@ class Spec:
                     if values is not None and values not in seen:
                         seen.append(values)
                         yield arm, space.settings(values)
+
+    def plugins(self) -> dict[str, Plugin]:
+        """The plug-ins that any arm names, which every worker must be able to import."""
+        return TrialSettings.plugins(key for space in self.spaces.values() for key in [*space.fixed, *space.dimensions])
 
     def settings(self, arm: str, values: Mapping[str, Any]) -> TrialSettings:
         """The settings of a trial of an arm or a control."""

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from semnmt_core import InputError, Settings, Trainer, load, prepare
+from semnmt_core import InputError, Settings, Trainer, load, prepare, shareable
 from tests.core.toys import tiny, trained, write_graph_task
 
 
@@ -69,7 +69,18 @@ def test_settings_with_more_sections_give_a_folder_that_loads(tmp_path):
 
     settings = tiny(data__dir=str(write_graph_task(tmp_path / "task")))
     Trainer(prepare(Wider.parse(settings.flat())), "cpu").export(tmp_path / "model")
-    assert load(tmp_path / "model").pipeline.settings == settings
+    assert load(tmp_path / "model").pipeline.settings == settings.replace({"data.dir": "task"})
+
+
+def test_a_folder_names_no_path_of_the_machine_that_trained_it(tmp_path):
+    task = write_graph_task(tmp_path / "task")
+    paths = {"data.dir": task, "data.train": task / "train", "kg.triples": task / "kg.tsv", "graph.parser": task}
+    settings = tiny().replace({key: str(path) for key, path in paths.items()})
+    Trainer(prepare(settings), "cpu").export(tmp_path / "model")
+    assert str(tmp_path) not in (tmp_path / "model/model.json").read_text()
+    assert len(load(tmp_path / "model").translate(["ab cd"])) == 1
+    # Translating does read the parser of a source that is on.
+    assert shareable(settings.replace({"graph.source": "amr"}).flat())["graph.parser"] == str(task)
 
 
 @pytest.mark.parametrize("name", ["model.json", "model.safetensors", "subwords.model"])

@@ -6,7 +6,7 @@ from pathlib import Path
 from semnmt_core.corpus.cache import file_digest, key_of
 from semnmt_core.corpus.subwords import Subwords
 from semnmt_core.errors import InputError
-from semnmt_core.folder import load
+from semnmt_core.folder import load, shareable
 from semnmt_core.model import Model
 from semnmt_core.settings import Settings
 
@@ -23,11 +23,11 @@ class WarmStart:
         if theirs.bert.fused:  # type: ignore[attr-defined]
             raise self._refusal("it has BERT already, and should be a plain model")
         shaping = ("data.source", "data.target", "model.", *(f"{name}." for name in theirs.knowledge()))
-        old, new = theirs.flat(), settings.flat()
+        old, new = shareable(theirs.flat()), shareable(settings.flat())
         differences = [
-            f"{key} is {old[key]} there and {new[key]} here"
+            f"{key} is {old[key]} there and {new.get(key)} here"
             for key in old
-            if key.startswith(shaping) and not _FREE.fullmatch(key) and old[key] != new[key]
+            if key.startswith(shaping) and not _FREE.fullmatch(key) and old[key] != new.get(key)
         ]
         if differences:
             raise self._refusal(f"its weights do not fit: {'; '.join(differences)}")
