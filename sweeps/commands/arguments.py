@@ -1,13 +1,13 @@
 """Arguments that several commands share."""
 
 import argparse
-from pathlib import Path
 
 from sweeps.spec import Spec, read_spec
+from sweeps.spec.packaged import packaged_specs
 
 
 def add_spec_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("spec", type=Path, metavar="SPEC", help="a YAML spec, such as search_spaces/amr.yaml")
+    parser.add_argument("spec", metavar="SPEC", help=f"a YAML file, or a packaged spec: {', '.join(packaged_specs())}")
     parser.add_argument("--data", metavar="DIR", help="the corpus folder, in place of the spec's data.dir")
     parser.add_argument(
         "--set",

@@ -1,8 +1,10 @@
 """YAML 1.2 as a tree whose every value knows where it was written."""
 
+import json
+import os
 import warnings
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +27,12 @@ class Node:
     value: Any
     """A scalar, a list of nodes, or a dict of nodes."""
     path: Path | None
-    """The file, or None for the command line."""
+    """The file, or None for the command line and for Python."""
     line: int = 0
     text: str | None = None
     """A scalar as it was written."""
+    origin: str = "command line"
+    """What errors name if there is no file."""
 
     def plain(self, as_text: bool = False) -> Any:
         if isinstance(self.value, dict):
@@ -38,7 +42,7 @@ class Node:
         return self.text if as_text and self.value is not None else self.value
 
     def error(self, problem: str) -> InputError:
-        return InputError(problem, self.path, self.line) if self.path else InputError(problem, "command line")
+        return InputError(problem, self.path, self.line) if self.path else InputError(problem, self.origin)
 
     def items(self, name: str) -> Iterator[tuple[str, "Node"]]:
         """The entries of the mapping called `name`, which may be left empty."""
@@ -79,9 +83,33 @@ def read_value(text: str) -> Node:
     return parser.convert(nodes.ScalarNode(tag, text), 0, 0)
 
 
+def read_object(value: Any, origin: str) -> Node:
+    """A value from Python, under the same limits as a file."""
+    try:
+        text = json.dumps(value, ensure_ascii=False, default=_plain)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(str(error), origin) from None
+    if len(text) > MAX_BYTES:
+        raise InputError(f"a spec may have at most {MAX_BYTES:,} bytes", origin)
+    return _Parser(None, origin).parse(text)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, range):
+        return list(value[: MAX_VALUES + 1])
+    if hasattr(value, "tolist"):  # NumPy's arrays and numbers
+        return value.tolist()
+    raise TypeError(f"a spec holds text, numbers, paths, lists and mappings, not {value!r}")
+
+
 class _Parser:
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, origin: str = Node.origin) -> None:
         self.path = path
+        self.origin = origin
         self.count = 0
         self.yaml = YAML(typ="safe", pure=True)
         self.yaml.max_depth = MAX_DEPTH
@@ -94,11 +122,11 @@ class _Parser:
             mark = getattr(error, "problem_mark", None)
             problem = getattr(error, "problem", None) or str(error).splitlines()[0]
             problem = _TOO_DEEP if isinstance(error, MaxDepthExceededError) else f"is not valid YAML: {problem}"
-            raise Node(None, self.path, mark.line + 1 if mark else 1).error(problem) from None
+            raise Node(None, self.path, mark.line + 1 if mark else 1, origin=self.origin).error(problem) from None
         return self.convert(root, 1, 0) if root else Node(None, self.path, 1)
 
     def convert(self, node: nodes.Node, line: int, depth: int) -> Node:
-        here = Node(None, self.path, line)
+        here = Node(None, self.path, line, origin=self.origin)
         self.count += 1
         if self.count > MAX_VALUES:
             raise here.error(f"holds more than {MAX_VALUES:,} values, counting each use of an alias")
@@ -106,14 +134,14 @@ class _Parser:
             raise here.error(_TOO_DEEP)
         if isinstance(node, nodes.SequenceNode):
             items = [self.convert(item, item.start_mark.line + 1, depth + 1) for item in node.value]
-            return Node(items, self.path, line)
+            return replace(here, value=items)
         if isinstance(node, nodes.MappingNode):
-            return Node(self._entries(node, depth), self.path, line)
+            return replace(here, value=self._entries(node, depth))
         try:
             value = self.yaml.constructor.construct_object(node) if str(node.tag) in _TYPED else node.value
         except (ValueError, LookupError):
             value = node.value
-        return Node(value, self.path, line, node.value)
+        return replace(here, value=value, text=node.value)
 
     def _entries(self, mapping: nodes.MappingNode, depth: int) -> dict[str, Node]:
         entries: dict[str, Node] = {}

@@ -1,7 +1,7 @@
 """What one file, or one `--set`, says: each value checked alone, and sorted by where it applies."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from sweeps.engines.settings import TrialSettings
 from sweeps.spec.dimension import Dimension, read_dimension
 from sweeps.spec.document import Node, read_document
 from sweeps.spec.options import Options
+from sweeps.spec.packaged import find_spec, no_such_spec
 from sweeps.spec.spec import FORMAT
 
 MAX_EXTENDS = 10
@@ -49,9 +50,9 @@ class Draft:
         return Draft(self.options.under(other.options), self.shared.under(other.shared), arms)
 
 
-def read_draft(path: Path, depth: int = 0) -> Draft:
-    """A file, over those that it extends."""
-    entries = dict(read_document(path).items("the spec"))
+def read_draft(document: Node, depth: int = 0) -> Draft:
+    """A whole spec, over those that it extends."""
+    entries = dict(document.items("the spec"))
     if (version := entries.pop("format", None)) and version.value != FORMAT:
         raise version.error(f"format: {version.plain()!r} is not one that this release of semnmt reads")
     parent = entries.pop("extends", None)
@@ -59,13 +60,12 @@ def read_draft(path: Path, depth: int = 0) -> Draft:
     if parent is None:
         return draft
     if not isinstance(parent.value, str):
-        raise parent.error("extends: should be the path of one spec")
-    target = path.parent / Path(parent.value).expanduser()
-    if not target.exists():
-        raise parent.error(f"extends: there is no file {target}")
+        raise parent.error("extends: should be the path or the name of one spec")
+    if (target := find_spec(parent.value, document.path)) is None:
+        raise parent.error(f"extends: {no_such_spec(parent.value, document.path)}")
     if depth == MAX_EXTENDS:
         raise parent.error(f"extends: goes in a circle, or through more than {MAX_EXTENDS} files")
-    return read_draft(target, depth + 1).under(draft)
+    return read_draft(read_document(target), depth + 1).under(draft)
 
 
 def draft_of(entries: dict[str, Node]) -> Draft:
@@ -78,7 +78,7 @@ def draft_of(entries: dict[str, Node]) -> Draft:
     own = {key: node for key, node in entries.items() if key.partition(".")[0] in Options.model_fields}
     for key, node in _leaves(own, Options.fields(), draft.options.nodes):
         if key == "controls" and isinstance(node.value, str):
-            node = Node([node], node.path, node.line)
+            node = replace(node, value=[node], text=None)
         draft.options.fixed[key] = node.coerce(key, _coerce_option)
     rest = {key: node for key, node in entries.items() if key not in own}
     draft.shared = _level(rest, ["space", "arms", "extends", *Options.model_fields])

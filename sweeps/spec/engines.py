@@ -9,7 +9,7 @@ from sweeps.spec.space import Space
 
 
 def for_engines(
-    levels: Mapping[str, Level], sources: Mapping[str, Collection[str]], drafts: Sequence[Draft], path: Path
+    levels: Mapping[str, Level], sources: Mapping[str, Collection[str]], drafts: Sequence[Draft], path: Path | None
 ) -> dict[str, Level]:
     """`sources` are the knowledge sources that each arm turns on, and `drafts` all that made up the `levels`.
 

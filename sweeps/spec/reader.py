@@ -1,34 +1,42 @@
 """From a file and the command line to a `Spec` in which every arm can be trained."""
 
-from collections.abc import Sequence
-from pathlib import Path
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from semnmt_core import InputError, SettingError, suggestion
 from sweeps.engines.settings import TrialSettings
-from sweeps.spec.document import Node, read_value
+from sweeps.spec.document import Node, read_document, read_object, read_value
 from sweeps.spec.draft import Draft, Level, draft_of, read_draft
 from sweeps.spec.engines import for_engines
 from sweeps.spec.options import Options
+from sweeps.spec.packaged import find_spec, no_such_spec
 from sweeps.spec.space import Space
 from sweeps.spec.spec import Spec
 
 MAX_GROUPS = 100
 
+SpecLike = str | os.PathLike[str] | Mapping[str, Any]
+"""A spec's path, the name of a packaged spec, or what a spec's YAML would hold."""
+Changes = Sequence[str] | Mapping[str, Any]
+"""`KEY=VALUE` texts, as after `--set`, or values by key."""
 
-def read_spec(path: Path, sets: Sequence[str] = (), data: str | None = None) -> Spec:
-    """Read `path`, then apply `--data` and each `--set KEY=VALUE`."""
-    draft = read_draft(path)
+
+def read_spec(given: SpecLike, sets: Changes = (), data: str | os.PathLike[str] | None = None) -> Spec:
+    """Read a spec, then apply `--data` and each `--set`."""
+    document = _document(given)
+    draft, path = read_draft(document), document.path
     levels = {name: draft.shared.under(level) for name, level in (draft.arms or {"baseline": Level()}).items()}
     options = draft.options
-    changes = [] if data is None else [draft_of({"data.dir": Node(data, None, text=data)})]
-    changes += [_read_set(text, list(levels)) for text in sets]
+    changes = [] if data is None else [draft_of({"data.dir": Node(str(data), None, text=str(data))})]
+    changes += [_read_change(key, node, list(levels)) for key, node in _pairs(sets)]
     for change in changes:
         options = options.under(change.options)
         levels = _apply(change, levels)
     levels = for_engines(levels, {name: _sources(level) for name, level in levels.items()}, [draft, *changes], path)
     spec = Spec(
-        Options.parse({"name": path.stem.lstrip(".")[:100], **options.fixed}),
-        {name: _space(name, level, path) for name, level in levels.items()},
+        Options.parse({"name": path.stem.lstrip(".")[:100] if path else "sweep", **options.fixed}),
+        {name: _space(name, level, document) for name, level in levels.items()},
     )
     try:
         _check(spec)
@@ -37,11 +45,26 @@ def read_spec(path: Path, sets: Sequence[str] = (), data: str | None = None) -> 
     return spec
 
 
-def _read_set(text: str, arms: list[str]) -> Draft:
-    key, equals, value = (part.strip() for part in text.partition("="))
-    if not equals or not key:
-        raise InputError(f"--set {text}: should be KEY=VALUE")
-    node = read_value(value)
+def _document(given: SpecLike) -> Node:
+    if isinstance(given, Mapping):
+        return read_object(given, "spec")
+    if (path := find_spec(os.fspath(given))) is None:
+        raise InputError(no_such_spec(os.fspath(given)))
+    return read_document(path)
+
+
+def _pairs(sets: Changes) -> Iterator[tuple[str, Node]]:
+    if isinstance(sets, Mapping):
+        yield from read_object(sets, "overrides").items("overrides")
+        return
+    for text in [sets] if isinstance(sets, str) else sets:
+        key, equals, value = (part.strip() for part in text.partition("="))
+        if not equals or not key:
+            raise InputError(f"--set {text}: should be KEY=VALUE")
+        yield key, read_value(value)
+
+
+def _read_change(key: str, node: Node, arms: list[str]) -> Draft:
     if key.partition(".")[0] != "arms":
         return draft_of({key: node})
     for arm in sorted(arms, key=len, reverse=True):
@@ -77,7 +100,7 @@ def _sources(level: Level) -> set[str]:
     return on
 
 
-def _space(name: str, level: Level, path: Path) -> Space:
+def _space(name: str, level: Level, document: Node) -> Space:
     # Searching the settings of a source that is off would spend the arm's budget on identical models.
     off = TrialSettings.source_sections(level.nodes).keys() - _sources(level)
     try:
@@ -86,7 +109,7 @@ def _space(name: str, level: Level, path: Path) -> Space:
             space.settings(space.nearest({}))
     except SettingError as error:
         nodes = [node for key, node in level.nodes.items() if key == error.key or key in error.problem]
-        node = level.nodes.get(error.key) or next(iter(nodes), Node(None, path, 1))
+        node = level.nodes.get(error.key) or next(iter(nodes), document)
         raise node.error(f"{error} (in arm {name})") from None
     return space
 
