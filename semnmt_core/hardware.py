@@ -30,6 +30,18 @@ class Hardware:
         if self.device.type == "cuda":
             torch.cuda.manual_seed(seed)
 
+    @contextmanager
+    def fast(self) -> Iterator[None]:
+        """Reuse freed memory, choose the faster float32 products, and round slow denormal numbers to zero."""
+        _keep_freed_memory()
+        torch.set_flush_denormal(True)
+        onednn = self.device.type == "cpu" and self.dtype == torch.float32 and _onednn_keeps_float32()
+        try:
+            with _float32_products("bf16") if onednn else nullcontext():
+                yield
+        finally:
+            torch.set_flush_denormal(False)
+
     def autocast(self) -> AbstractContextManager[object]:
         return torch.autocast(self.device.type, self.dtype) if self.dtype == torch.bfloat16 else nullcontext()
 
@@ -50,14 +62,31 @@ def _has_bfloat16(device: torch.device) -> bool:
 
 
 @contextmanager
-def fast_cpu() -> Iterator[None]:
-    """Reuse freed memory, and round denormal numbers, which are many times slower, to zero."""
-    _keep_freed_memory()
-    torch.set_flush_denormal(True)
+def no_onednn(device: torch.device) -> Iterator[None]:
+    """For float32 products whose shapes seldom repeat, since oneDNN compiles a kernel for each new shape."""
+    with no_autocast(device), _float32_products("ieee"):
+        yield
+
+
+@contextmanager
+def _float32_products(precision: str) -> Iterator[None]:
+    """Leave to round to `bf16` is torch's one switch that sends a CPU's float32 products to oneDNN, not to MKL."""
+    products = torch.backends.mkldnn.matmul
+    earlier, products.fp32_precision = products.fp32_precision, precision
     try:
         yield
     finally:
-        torch.set_flush_denormal(False)
+        products.fp32_precision = earlier
+
+
+@cache
+def _onednn_keeps_float32() -> bool:
+    """Only Intel's AMX units take that leave. On AMD's AVX-512, oneDNN is exact, and far faster than MKL."""
+    if not _has_bfloat16(torch.device("cpu")) or torch.cpu.get_capabilities().get("amx_bf16"):
+        return False
+    fine = torch.full((256, 256), 1 + 2**-20)
+    with no_autocast(fine.device), _float32_products("bf16"):
+        return torch.equal(fine @ torch.eye(256), fine)
 
 
 @cache

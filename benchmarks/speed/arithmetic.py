@@ -8,6 +8,7 @@ from torch.utils.flop_counter import FlopCounterMode, addmm_flop, baddbmm_flop
 
 from benchmarks.speed.steps import OurSteps
 from semnmt_core import Settings
+from semnmt_core.hardware import Hardware
 
 _SHAPES = [(1024, 1024, 1024), (1024, 256, 1024), (256, 128, 8000)]
 _SECONDS = 0.1
@@ -29,10 +30,11 @@ def matrix_speed(precision: str) -> float:
     speeds = []
     for rows, inner, columns in _SHAPES:
         left, right = (torch.randn(shape).to(getattr(torch, precision)) for shape in [(rows, inner), (inner, columns)])
-        out, started, products = left @ right, time.process_time(), 0
-        while (seconds := time.process_time() - started) < _SECONDS:
-            torch.mm(left, right, out=out)
-            products += 1
+        with Hardware.choose(precision, "cpu").fast():
+            out, started, products = left @ right, time.process_time(), 0
+            while (seconds := time.process_time() - started) < _SECONDS:
+                torch.mm(left, right, out=out)
+                products += 1
         speeds.append(2 * rows * inner * columns * products / seconds)
     return max(speeds)
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from semnmt_core.hardware import no_autocast
+from semnmt_core.hardware import no_onednn
 
 
 class Dropout(nn.Module):
@@ -43,9 +43,9 @@ def for_products(x: Tensor) -> Tensor:
 
 def product(a: Tensor, b: Tensor) -> Tensor:
     """A batch of small matrix products. A CPU does them in float32: bfloat16 compiles a kernel for each new shape."""
-    if not a.is_cpu:
+    if not a.is_cpu or torch.compiler.is_compiling():
         return a @ b
-    with no_autocast(a.device):
+    with no_onednn(a.device):
         return a.float() @ b.float()
 
 

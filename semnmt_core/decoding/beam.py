@@ -5,7 +5,7 @@ from torch import Tensor
 
 from semnmt_core.corpus.batches import Batch
 from semnmt_core.corpus.subwords import END, PAD
-from semnmt_core.decoding.candidates import next_words
+from semnmt_core.decoding.candidates import best_moves
 from semnmt_core.model import Model
 
 
@@ -30,10 +30,7 @@ def beam_search(model: Model, batch: Batch, limits: Tensor, beam: int, length_pe
 
     for step in range(best.size(1) + 1):
         count, open_ = scores.shape
-        gains, words, end_gains = next_words(model, model.decode(tokens[:, -1:], state)[:, 0], beam)
-        end_scores = scores + end_gains.view(count, open_)
-        scores, moves = (scores.view(-1, 1) + gains).view(count, -1).topk(beam)
-        words = words.view(count, -1).gather(1, moves)
+        scores, parents, words, end_scores = best_moves(model, model.decode(tokens[:, -1:], state)[:, 0], scores, beam)
 
         # A hypothesis ends if ending is among the `beam` best moves and it is not empty, or if it has no room left.
         full = limits <= step
@@ -51,7 +48,7 @@ def beam_search(model: Model, batch: Batch, limits: Tensor, beam: int, length_pe
         size = _batch_size(count - int(finished.sum()))
         if not size:
             break
-        rows, kept = first_rows[:, None] + moves // beam, None
+        rows, kept = first_rows[:, None] + parents, None
         if size < count:
             kept = finished.argsort(stable=True)[:size]
             sentences, best_scores, ended, finished, scores, limits, rows, words = (

@@ -1,4 +1,6 @@
-"""The likeliest next words of each hypothesis, found without holding or sorting the whole logits matrix."""
+"""The best ways to extend each sentence's hypotheses, found without holding or sorting the whole logits matrix."""
+
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -8,32 +10,45 @@ from semnmt_core.corpus.subwords import END, PAD
 from semnmt_core.model import Model
 from semnmt_core.training.loss import chunk_rows
 
-_GROUPS = 128
+_GROUPS = 64
 
 
-def next_words(model: Model, outputs: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
-    """For `outputs` [N, D]: the log probabilities and ids [N, count] of the best words, and those of ending [N].
+class Moves(NamedTuple):
+    """`scores`, `parents` and `words` [B, count], best first, and each hypothesis's score if it ends now, [B, K]."""
 
-    With a `count` of 1 only their order matters, so they are left unnormalised.
+    scores: Tensor
+    parents: Tensor
+    words: Tensor
+    endings: Tensor
+
+
+def best_moves(model: Model, outputs: Tensor, scores: Tensor, count: int) -> Moves:
+    """From the `outputs` [B * K, D] and `scores` [B, K] of K hypotheses a sentence.
+
+    Scores are log probabilities, except that with a `count` of 1, where only order matters, they are not normalised.
     """
+    hypotheses = scores.size(1)
+    sentences = max(chunk_rows(model.embedding.weight) // hypotheses, 1)
     found = []
-    for chunk in outputs.split(chunk_rows(model.embedding.weight)):
-        scores = model.logits(chunk)
+    for chunk, so_far in zip(outputs.split(sentences * hypotheses), scores.split(sentences), strict=True):
+        gains = model.logits(chunk)
         if count > 1:
-            scores = scores.log_softmax(1, dtype=scores.dtype)
-        ending = scores[:, END].clone()
-        scores[:, PAD] = scores[:, END] = -torch.inf
-        found.append((*_top(scores, count), ending))
-    values, words, endings = map(torch.cat, zip(*found, strict=True))
-    return values.float(), words, endings.float()
+            gains = gains.log_softmax(1, dtype=gains.dtype)
+        endings = so_far + gains[:, END].view_as(so_far)
+        gains[:, PAD] = gains[:, END] = -torch.inf
+        found.append((*_top(gains, so_far, count), endings))
+    return Moves(*(found[0] if len(found) == 1 else map(torch.cat, zip(*found, strict=True))))
 
 
-def _top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """`topk`, in no order. The best words lie in the groups with the best maxima, which are far cheaper to find."""
-    if spare := -scores.size(1) % _GROUPS:
-        scores = F.pad(scores, (0, spare), value=-torch.inf)
-    grouped = scores.unflatten(1, (-1, _GROUPS))
-    groups = grouped.amax(1).topk(count, sorted=False).indices
-    members = grouped.gather(2, groups[:, None].expand(-1, grouped.size(1), -1))
-    values, places = members.flatten(1).topk(count, sorted=False)
-    return values, places // count * _GROUPS + groups.gather(1, places % count)
+def _top(gains: Tensor, scores: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+    """The best moves lie in the groups of words with the best maxima, which are far cheaper to find than a `topk`."""
+    if spare := -gains.size(1) % _GROUPS:
+        gains = F.pad(gains, (0, spare), value=-torch.inf)
+    grouped = gains.view(*scores.shape, -1, _GROUPS)
+    maxima = (scores[..., None] + grouped.amax(2)).flatten(1)
+    chosen = maxima.topk(min(count, maxima.size(1)), sorted=False).indices
+    parents, groups = chosen // _GROUPS, chosen % _GROUPS
+    members = grouped[torch.arange(len(scores), device=scores.device)[:, None], parents, :, groups]
+    values, places = (scores.gather(1, parents)[..., None] + members).flatten(1).topk(count)
+    which, member = places // members.size(2), places % members.size(2)
+    return values, parents.gather(1, which), member * _GROUPS + groups.gather(1, which)

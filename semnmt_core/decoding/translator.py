@@ -8,7 +8,8 @@ import torch
 
 from semnmt_core.corpus.batches import Examples
 from semnmt_core.decoding.beam import beam_search
-from semnmt_core.hardware import Hardware, fast_cpu
+from semnmt_core.decoding.settings import DecodeSettings
+from semnmt_core.hardware import Hardware
 from semnmt_core.model import Model
 from semnmt_core.pipeline import Pipeline
 
@@ -32,16 +33,16 @@ class Translator:
             return []
         return [self.pipeline.restore(line) for line in self.search(self.pipeline.read(lines, files or {}), beam)]
 
-    def search(self, examples: Examples, beam: int | None = None) -> list[str]:
+    def search(self, examples: Examples, beam: int | None = None, settings: DecodeSettings | None = None) -> list[str]:
         """The model's output for each example, before rewrites are undone. A blank source gives a blank line."""
-        settings = self.pipeline.settings.decode
+        settings = settings or self.pipeline.settings.decode
         beam = settings.beam if beam is None else type(settings).parse({"beam": beam}).beam
         lengths = examples.source.lengths
         limits = (lengths * self.pipeline.length_ratio * settings.length_slack + _SPARE_TOKENS) * (lengths > 0)
         budget = settings.batch_tokens or (_CPU_TOKENS if self.hardware.device.type == "cpu" else _GPU_TOKENS)
         lines = [""] * len(examples)
         self.model.eval()
-        with fast_cpu(), self.hardware.autocast():
+        with self.hardware.fast(), self.hardware.autocast():
             for rows in examples.by_source_length(budget // beam):
                 batch = examples.batch(rows).to(self.hardware.device)
                 room = torch.from_numpy(limits[rows]).long().to(self.hardware.device)

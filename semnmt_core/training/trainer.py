@@ -16,7 +16,7 @@ from semnmt_core import folder as model_folder
 from semnmt_core.corpus.prepared import Corpus
 from semnmt_core.decoding.translator import Translator
 from semnmt_core.errors import DivergedError, SemnmtError
-from semnmt_core.hardware import Hardware, fast_cpu
+from semnmt_core.hardware import Hardware
 from semnmt_core.training.progress import Evaluation, Progress
 from semnmt_core.training.schedule import Schedule, position
 from semnmt_core.training.updater import Updater
@@ -64,13 +64,13 @@ class Trainer:
     def finished(self) -> bool:
         return self._position() >= self._schedule.end
 
-    def advance(self, until: int | None = None) -> Evaluation:
-        """Train to the next validation, the end of the budget or update `until`, and validate."""
+    def advance(self, until: int | None = None, pause: float = math.inf) -> Evaluation:
+        """Train to the next validation, the end, update `until` or the share `pause` of the budget, and validate."""
         progress = self._progress
         started, tokens_before = time.perf_counter() - progress.seconds, progress.tokens
         loss, lr = torch.zeros((), device=self._hardware.device), 0.0
         self.model.train()
-        with fast_cpu():
+        with self._hardware.fast():
             while not (self.finished or (until is not None and self.updates >= until)):
                 at = position(self._settings, self.updates + 0.5, progress.seconds)
                 lr = self._settings.lr * self._schedule.factor(at)
@@ -78,7 +78,7 @@ class Trainer:
                 progress.seconds = time.perf_counter() - started
                 if self.updates % _UPDATES_BETWEEN_CHECKS == 0:
                     self._check_finite(loss.item())
-                if self._validations_due() > progress.validations:
+                if self._validations_due() > progress.validations or self._position() >= pause:
                     break
             self._check_finite(loss.item())
             progress.latest = validate(self.corpus, Translator(self.corpus.pipeline, self.model, self._hardware))

@@ -18,7 +18,8 @@ def validate(corpus: Corpus, translator: Translator) -> dict[str, float]:
         for rows in examples.by_source_length(corpus.settings.train.batch_tokens):
             batch = examples.batch(rows).to(hardware.device)
             loss += negative_log_likelihood(model(batch), model.embedding.weight, batch.target)
-    hypotheses = [corpus.pipeline.restore(line) for line in translator.search(examples, beam=1)]
+    lines = translator.search(examples, settings=corpus.settings.decode.for_validation())
+    hypotheses = [corpus.pipeline.restore(line) for line in lines]
     return dev_metrics(corpus, loss.item(), len(examples.target.values) + len(examples), hypotheses)
 
 

@@ -16,7 +16,7 @@ from semnmt_core.corpus.batches import cut
 from semnmt_core.corpus.cache import key_of, stage
 from semnmt_core.corpus.ragged import Ragged
 from semnmt_core.errors import SettingError
-from semnmt_core.hardware import Hardware, fast_cpu
+from semnmt_core.hardware import Hardware
 from semnmt_core.knowledge.bert.encoder import Encoder, unload
 
 _BATCH_PIECES = {"cpu": 1024, "cuda": 16384}
@@ -62,9 +62,10 @@ class StoredStates:
                 f"BERT's states need {needed:.1f} GB, but {folder.parent} has {free:.1f} GB free. Lower this setting "
                 "to encode each batch anew, or set SEMNMT_CACHE to a folder on a larger disk",
             )
-        device = Hardware.choose().device
+        hardware = Hardware.choose(self._precision)
+        device = hardware.device
         bar = tqdm(desc=f"BERT states ({needed:.2f} GB)", total=total, initial=written, unit=" pieces", mininterval=1)
-        with path.open("r+b") as file, bar, fast_cpu():
+        with path.open("r+b") as file, bar, hardware.fast():
             for rows in cut(self._order, self._lengths[self._order], _BATCH_PIECES[device.type]):
                 start, end = int(self._starts[rows[0]]), int(self._starts[rows[-1]] + self._lengths[rows[-1]])
                 if end > written:
