@@ -46,13 +46,18 @@ class Hardware:
         return torch.autocast(self.device.type, self.dtype) if self.dtype == torch.bfloat16 else nullcontext()
 
 
-def is_autocast(device: torch.device) -> bool:
+def autocast_now(x: torch.Tensor) -> torch.Tensor:
+    """`x` in the type that autocast would give it for a product, so that it is converted only once."""
+    return x.to(torch.get_autocast_dtype(x.device.type)) if _is_autocast(x.device) else x
+
+
+def _is_autocast(device: torch.device) -> bool:
     return device.type != "meta" and torch.is_autocast_enabled(device.type)
 
 
 def no_autocast(device: torch.device) -> AbstractContextManager[object]:
     """Within this, tensors are multiplied in the type that they have."""
-    return torch.autocast(device.type, enabled=False) if is_autocast(device) else nullcontext()
+    return torch.autocast(device.type, enabled=False) if _is_autocast(device) else nullcontext()
 
 
 def _has_bfloat16(device: torch.device) -> bool:

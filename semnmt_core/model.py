@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -10,7 +11,7 @@ from semnmt_core.backbones.settings import ModelSettings
 from semnmt_core.backbones.state import SOURCE, Memory, State
 from semnmt_core.backbones.table import BACKBONES
 from semnmt_core.corpus.batches import Batch
-from semnmt_core.corpus.subwords import END, PAD, Side
+from semnmt_core.corpus.subwords import END, PAD, UNKNOWN, Side
 from semnmt_core.knowledge.module import SourceModule
 
 
@@ -18,7 +19,8 @@ class Model(nn.Module):
     def __init__(self, settings: ModelSettings, vocabulary: int, knowledge: Mapping[str, SourceModule]) -> None:
         super().__init__()
         self.width = settings.width
-        self.embedding = Embedding(vocabulary, settings.width)
+        self.embedding = Embedding(vocabulary, settings.width, settings.fix_norm)
+        self.word_dropout = settings.word_dropout
         self.dropout = Dropout(settings.dropout)
         self.sources = dict(knowledge)
         self.knowledge = nn.ModuleDict(knowledge)
@@ -28,7 +30,7 @@ class Model(nn.Module):
     def encode(self, batch: Batch) -> State:
         """A fresh decoder state that holds the memories of `batch`."""
         mask = batch.source != PAD
-        x = self.embedding(batch.source)
+        x = self.embedding(self._drop_words(batch.source))
         state = State({})
         for name, module in self.sources.items():
             x = module.embed_source(x, mask, batch.features[name])
@@ -39,6 +41,7 @@ class Model(nn.Module):
 
     def decode(self, tokens: Tensor, state: State) -> Tensor:
         """The output vectors [N, T, D] that follow `tokens` [N, T]. Advances `state` by T steps."""
+        tokens = self._drop_words(tokens)
         y = self.embedding(tokens)
         for module in self.sources.values():
             y = module.embed_target(y, tokens, state)
@@ -51,7 +54,7 @@ class Model(nn.Module):
         return self.decode(F.pad(batch.target[:, :-1], (1, 0), value=END), self.encode(batch))
 
     def logits(self, outputs: Tensor) -> Tensor:
-        return F.linear(outputs, self.embedding.weight)
+        return F.linear(outputs, self.embedding.table())
 
     def auxiliary_losses(self, batch: Batch) -> list[Tensor]:
         """The weighted terms that knowledge sources add to the loss per token."""
@@ -61,6 +64,12 @@ class Model(nn.Module):
     def size(self) -> int:
         """The number of trainable parameters."""
         return sum(parameter.numel() for parameter in self.parameters() if parameter.requires_grad)
+
+    def _drop_words(self, tokens: Tensor) -> Tensor:
+        if not (self.training and self.word_dropout):
+            return tokens
+        dropped = torch.rand(tokens.shape, device=tokens.device) < self.word_dropout
+        return tokens.masked_fill(dropped & (tokens != PAD) & (tokens != END), UNKNOWN)
 
     def _finish_embedding(self, x: Tensor, side: Side, start: int) -> Tensor:
         if self.backbone.needs_positions and not any(side in module.positions for module in self.sources.values()):

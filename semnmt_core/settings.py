@@ -98,7 +98,9 @@ class _Settings(Section):
         return parsed
 
     @model_validator(mode="after")
-    def _sources_agree(self) -> Self:
+    def _sections_agree(self) -> Self:
+        if self.train.bpe_dropout and self.data.vocabulary != "bpe":
+            raise SettingError("train.bpe_dropout", f"needs data.vocabulary to be bpe, not {self.data.vocabulary}")
         for section in self.knowledge().values():
             section.check(self)
         return self

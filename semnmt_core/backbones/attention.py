@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from semnmt_core.backbones.layers import for_products, linear, product
+from semnmt_core.backbones.layers import Dropout, for_products, linear, product
 from semnmt_core.backbones.state import State
 from semnmt_core.hardware import no_autocast
 
@@ -25,9 +25,10 @@ class Attention(nn.Module):
 class MultiHeadAttention(Attention):
     """Scaled dot products in several heads (Nguyen et al. 2021, eq. 10)."""
 
-    def __init__(self, width: int, memory_width: int, heads: int) -> None:
+    def __init__(self, width: int, memory_width: int, heads: int, dropout: float = 0.0) -> None:
         super().__init__()
         self.heads = heads
+        self.dropout = Dropout(dropout)
         self.query = linear(width, width)
         self.key_value = linear(memory_width, 2 * width)
         self.out = linear(width, width)
@@ -38,7 +39,7 @@ class MultiHeadAttention(Attention):
 
     def forward(self, query: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
         (query,) = split_heads(self.query(query), 1, self.heads)
-        return self.out(attend(query, keys, values, bias[:, None]))
+        return self.out(attend(query, keys, values, bias[:, None], self.dropout))
 
 
 class AdditiveAttention(Attention):
@@ -56,7 +57,7 @@ class AdditiveAttention(Attention):
 
     def forward(self, query: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
         hidden = (self.query(query)[:, :, None] + keys[:, None]).tanh_()
-        return _mix(product(hidden, self.score) + bias, values)
+        return product(_softmax(product(hidden, self.score) + bias), values)
 
 
 class LuongAttention(Attention):
@@ -77,9 +78,10 @@ class LuongAttention(Attention):
 class SelfAttention(nn.Module):
     """Multi-head attention of `x` [B, T, D] over itself; in a decoder, over the steps so far."""
 
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(self, width: int, heads: int, dropout: float) -> None:
         super().__init__()
         self.heads = heads
+        self.dropout = Dropout(dropout)
         self.query_key_value = linear(width, 3 * width)
         self.out = linear(width, width)
 
@@ -87,9 +89,9 @@ class SelfAttention(nn.Module):
         """`mask` [B, T] marks the real tokens in an encoder, and is None in a decoder."""
         query, keys, values = split_heads(self.query_key_value(x), 3, self.heads)
         if mask is not None:
-            return self.out(attend(query, keys, values, padding_bias(mask, query.dtype)[:, None]))
+            return self.out(attend(query, keys, values, padding_bias(mask, query.dtype)[:, None], self.dropout))
         keys, values = state.extend((self, "keys"), keys, dim=2), state.extend((self, "values"), values, dim=2)
-        return self.out(attend(query, keys, values, None))
+        return self.out(attend(query, keys, values, None, self.dropout))
 
 
 def split_heads(x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
@@ -104,17 +106,21 @@ def padding_bias(mask: Tensor, dtype: torch.dtype) -> Tensor:
 
 def dot_attention(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
     """`query` [..., T, C] over `keys` and `values` [..., M, C]."""
-    return _mix(torch.add(bias, product(query, keys.mT), alpha=query.size(-1) ** -0.5), values)
+    return product(_weights(query, keys, bias), values)
 
 
-def _mix(scores: Tensor, values: Tensor) -> Tensor:
+def _weights(query: Tensor, keys: Tensor, bias: Tensor) -> Tensor:
+    return _softmax(torch.add(bias, product(query, keys.mT), alpha=query.size(-1) ** -0.5))
+
+
+def _softmax(scores: Tensor) -> Tensor:
     width = scores.size(-1)
     if scores.is_cpu and width < _VECTOR:
-        return product(F.pad(scores, (0, _VECTOR - width), value=-torch.inf).softmax(-1)[..., :width], values)
-    return product(scores.softmax(-1), values)
+        return F.pad(scores, (0, _VECTOR - width), value=-torch.inf).softmax(-1)[..., :width]
+    return scores.softmax(-1)
 
 
-def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None) -> Tensor:
+def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None, dropout: Dropout) -> Tensor:
     """`query` [B, H, T, C] over `keys` and `values` [B, H, M, C] gives [B, T, H * C].
 
     With no `bias` it is causal: the queries are either all of the positions or the last.
@@ -123,8 +129,9 @@ def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None) -> 
     if query.is_cpu and length <= _LONGEST_UNFUSED:
         if bias is None:
             bias = query.new_full((length, length), -torch.inf).triu_(1)
-        mixed = dot_attention(query, keys, values, bias)
+        mixed = product(dropout(_weights(query, keys, bias)), values)
     else:
         with no_autocast(query.device):
-            mixed = F.scaled_dot_product_attention(query, keys, values, bias, is_causal=bias is None and length > 1)
+            causal = bias is None and length > 1
+            mixed = F.scaled_dot_product_attention(query, keys, values, bias, dropout.rate, is_causal=causal)
     return mixed.transpose(1, 2).flatten(2)

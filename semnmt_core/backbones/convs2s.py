@@ -33,7 +33,7 @@ class Block(nn.Module):
     def __init__(self, settings: ModelSettings, uses: Uses) -> None:
         super().__init__()
         self.kernel = settings.kernel
-        self.norm = norm(settings.width)
+        self.norm = norm(settings.width, settings.norm)
         self.convolution = nn.Linear(settings.kernel * settings.width, 2 * settings.width)
         self.fusion = Fusion(settings.width, uses, LuongAttention)
         self.dropout = Dropout(settings.dropout)
@@ -54,7 +54,7 @@ class EncoderBlock(Block):
 class DecoderBlock(Block):
     def __init__(self, settings: ModelSettings, uses: Uses) -> None:
         super().__init__(settings, uses)
-        self.query = nn.Sequential(norm(settings.width), linear(settings.width, settings.width))
+        self.query = nn.Sequential(norm(settings.width, settings.norm), linear(settings.width, settings.width))
         self.source = Reader(SOURCE, MultiStepAttention(settings.width))
 
     def forward(self, y: Tensor, embedded: Tensor, state: State) -> Tensor:
@@ -72,8 +72,8 @@ class ConvS2S(Backbone):
             for depth in range(settings.decoder_depth)
         )
         # The projections keep the tied output layer from reading each input embedding straight back.
-        self.encoder_out = nn.Sequential(linear(settings.width, settings.width), norm(settings.width))
-        self.decoder_out = nn.Sequential(linear(settings.width, settings.width), norm(settings.width))
+        self.encoder_out = nn.Sequential(linear(settings.width, settings.width), norm(settings.width, settings.norm))
+        self.decoder_out = nn.Sequential(linear(settings.width, settings.width), norm(settings.width, settings.norm))
 
     def encode(self, x: Tensor, mask: Tensor, state: State) -> Tensor:
         embedded = x

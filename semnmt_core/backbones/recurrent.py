@@ -48,7 +48,7 @@ class Lstm(Backbone):
         self.encoder = nn.ModuleList(EncoderLayer(width, self.rnn, self.directions) for _ in range(settings.layers))
         # Additive attention between two whole sequences would hold a [B, S, M, D] tensor.
         self.encoder_fusion = nn.ModuleList(Fusion(width, in_encoder(uses), LuongAttention) for _ in self.encoder)
-        self.encoder_norm = norm(width)
+        self.encoder_norm = norm(width, settings.norm)
         self.bridge = linear(width, width)
         self.cells = nn.ModuleList(
             self.cell(width if depth else 2 * width, width) for depth in range(settings.decoder_depth)
@@ -56,7 +56,7 @@ class Lstm(Backbone):
         self.source = Reader(SOURCE, self.attention(width, width, 1))
         self.fusion = Fusion(width, uses, self.attention)
         self.out = self.output_layer(width)
-        self.decoder_norm = norm(width)
+        self.decoder_norm = norm(width, settings.norm)
         self.dropout = Dropout(settings.dropout)
 
     def encode(self, x: Tensor, mask: Tensor, state: State) -> Tensor:

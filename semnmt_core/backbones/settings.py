@@ -25,6 +25,16 @@ class ModelSettings(Section):
     """The kernel size of convs2s. Those of lightconv are 3, 7, 15 and then 31."""
     dropout: float = Field(0.1, ge=0, le=0.95)
     """The dropout rate of embeddings and of each block's output, rounded to a multiple of 1/256."""
+    attention_dropout: float = Field(0.0, ge=0, le=0.95)
+    """The dropout rate of attention weights over the two sentences (lightconv, transformer)."""
+    activation_dropout: float = Field(0.0, ge=0, le=0.95)
+    """The dropout rate inside feed-forward blocks (lightconv, transformer)."""
+    word_dropout: float = Field(0.0, ge=0, le=0.95)
+    """The chance, in training, that a token that the encoder or the decoder reads is replaced by the unknown one."""
+    norm: Literal["layer", "scale"] = "layer"
+    """`scale` is ScaleNorm: each vector is brought to one learnt length."""
+    fix_norm: bool = False
+    """FixNorm: every embedding has unit length, at the inputs and in the output layer."""
 
     @property
     def decoder_depth(self) -> int:

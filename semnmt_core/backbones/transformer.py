@@ -15,10 +15,10 @@ class Layer(nn.Module):
 
     def __init__(self, settings: ModelSettings, mixer: nn.Module, uses: Uses) -> None:
         super().__init__()
-        self.mixer_norm = norm(settings.width)
+        self.mixer_norm = norm(settings.width, settings.norm)
         self.mixer = mixer
         self.fusion = Fusion(settings.width, uses, MultiHeadAttention)
-        self.feed_forward = feed_forward(settings.width, settings.ffn)
+        self.feed_forward = feed_forward(settings)
         self.dropout = Dropout(settings.dropout)
 
 
@@ -32,8 +32,9 @@ class EncoderLayer(Layer):
 class DecoderLayer(Layer):
     def __init__(self, settings: ModelSettings, mixer: nn.Module, uses: Uses) -> None:
         super().__init__(settings, mixer, uses)
-        self.source_norm = norm(settings.width)
-        self.source = Reader(SOURCE, MultiHeadAttention(settings.width, settings.width, settings.heads))
+        self.source_norm = norm(settings.width, settings.norm)
+        attention = MultiHeadAttention(settings.width, settings.width, settings.heads, settings.attention_dropout)
+        self.source = Reader(SOURCE, attention)
 
     def forward(self, y: Tensor, state: State) -> Tensor:
         y = y + self.dropout(self.mixer(self.mixer_norm(y), None, state))
@@ -52,15 +53,15 @@ class Transformer(Backbone):
             DecoderLayer(settings, self.mixer(settings, depth), in_decoder(uses, depth + 1 == settings.decoder_depth))
             for depth in range(settings.decoder_depth)
         )
-        self.encoder_norm = norm(settings.width)
-        self.decoder_norm = norm(settings.width)
+        self.encoder_norm = norm(settings.width, settings.norm)
+        self.decoder_norm = norm(settings.width, settings.norm)
         # The input embedding reaches the tied output layer along the residual path, so with equal gains a new model
         # predicts the token that it was just given, and spends hundreds of updates unlearning that.
-        self.decoder_norm.weight.data[::2] = -1
+        self.decoder_norm.weight.data[::2] *= -1
 
     @staticmethod
     def mixer(settings: ModelSettings, depth: int) -> nn.Module:
-        return SelfAttention(settings.width, settings.heads)
+        return SelfAttention(settings.width, settings.heads, settings.attention_dropout)
 
     def encode(self, x: Tensor, mask: Tensor, state: State) -> Tensor:
         for layer in self.encoder:

@@ -43,6 +43,8 @@ class Examples:
     source: Ragged
     target: Ragged
     collators: Mapping[str, Collator] = field(default_factory=dict)
+    for_epoch: Callable[[int], "Examples"] | None = None
+    """Gives the rows as each epoch sees them, if that differs."""
 
     def __len__(self) -> int:
         return len(self.source)

@@ -2,12 +2,15 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from semnmt_core.corpus.batches import Examples
+from semnmt_core.corpus.merges import Merges
 from semnmt_core.corpus.stages import Encoded, Tokens, Words, features_stage, tokens_stage, words_stage
 from semnmt_core.corpus.subwords import SIDES, UNKNOWN, UNKNOWN_MARK
 from semnmt_core.corpus.text import Text, by_name, load_text
@@ -30,7 +33,10 @@ class Corpus:
 
     def examples(self, split: str) -> Examples:
         features = {name: encoded.splits[split] for name, encoded in self.encoded.items()}
-        return self.pipeline.examples(self.tokens.splits[split], features)
+        examples = self.pipeline.examples(self.tokens.splits[split], features)
+        if split == "train" and self.settings.train.bpe_dropout:
+            return replace(examples, for_epoch=partial(self._recut, Merges(self.tokens.subwords)))
+        return examples
 
     def score(self, split: str, hypotheses: Sequence[str], metrics: Sequence[str] | None = None) -> Scores:
         """Score surface text. With no `metrics`, that is all of them, BLEU in a rewritten target's own units and,
@@ -92,11 +98,31 @@ class Corpus:
             "files": self.text.report["files"] | self._annotation_files(),
         }
 
+    def _recut(self, merges: Merges, epoch: int) -> Examples:
+        """The training rows under BPE-dropout, with the features that follow their tokens."""
+        settings, usual = self.settings.train, self.tokens.splits["train"]
+        random = np.random.default_rng(np.random.SeedSequence(settings.seed, spawn_key=[epoch]))
+        tokens = {side: merges.recut(usual[side], settings.bpe_dropout, random) for side in SIDES}
+        features = {name: encoded.splits["train"] for name, encoded in self.encoded.items()}
+        for name, source in self.pipeline.sources.items():
+            if source.reads_tokens:
+                rows = replace(features[name][0], tokens=tokens)
+                features[name] = rows, source.encode(rows, self.tokens.subwords)
+        return self.pipeline.examples(tokens, features)
+
+    def files(self) -> set[Path]:
+        """The files of text and of annotations that preparing it reads."""
+        parts = (part for split in self.text.splits.values() for part in split.parts)
+        return {path for part in parts for path in part.files.paths} | self._annotation_digests().keys()
+
     def _annotation_files(self) -> dict[str, str]:
         """Each one's SHA-256 by name."""
+        return by_name(self._annotation_digests())
+
+    def _annotation_digests(self) -> dict[Path, str]:
         found = [split.digests for split in self.text.splits.values()]
         found += [source.digests() for source in self.pipeline.sources.values()]
-        return by_name({path: digest for digests in found for path, digest in digests.items()})
+        return {path: digest for digests in found for path, digest in digests.items()}
 
 
 def prepare(settings: Settings, spread: Spread | None = None) -> Corpus:

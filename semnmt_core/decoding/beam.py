@@ -6,6 +6,7 @@ from torch import Tensor
 from semnmt_core.corpus.batches import Batch
 from semnmt_core.corpus.subwords import END, PAD
 from semnmt_core.decoding.candidates import best_moves
+from semnmt_core.hardware import autocast_now
 from semnmt_core.model import Model
 
 
@@ -17,7 +18,7 @@ def beam_search(model: Model, batch: Batch, limits: Tensor, beam: int, length_pe
     """
     device, count = batch.source.device, len(batch.source)
     beam = min(beam, model.embedding.num_embeddings - len((PAD, END)))
-    state = model.encode(batch)
+    state, table = model.encode(batch), autocast_now(model.embedding.table())
     best = torch.full((count, int(limits.max())), PAD, device=device)
     # Each of these has a row for every sentence still in the batch.
     sentences = torch.arange(count, device=device)
@@ -30,7 +31,7 @@ def beam_search(model: Model, batch: Batch, limits: Tensor, beam: int, length_pe
 
     for step in range(best.size(1) + 1):
         count, open_ = scores.shape
-        scores, parents, words, end_scores = best_moves(model, model.decode(tokens[:, -1:], state)[:, 0], scores, beam)
+        scores, parents, words, end_scores = best_moves(table, model.decode(tokens[:, -1:], state)[:, 0], scores, beam)
 
         # A hypothesis ends if ending is among the `beam` best moves and it is not empty, or if it has no room left.
         full = limits <= step

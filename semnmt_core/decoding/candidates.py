@@ -7,7 +7,6 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from semnmt_core.corpus.subwords import END, PAD
-from semnmt_core.model import Model
 from semnmt_core.training.loss import chunk_rows
 
 _GROUPS = 64
@@ -22,16 +21,16 @@ class Moves(NamedTuple):
     endings: Tensor
 
 
-def best_moves(model: Model, outputs: Tensor, scores: Tensor, count: int) -> Moves:
-    """From the `outputs` [B * K, D] and `scores` [B, K] of K hypotheses a sentence.
+def best_moves(table: Tensor, outputs: Tensor, scores: Tensor, count: int) -> Moves:
+    """From the `outputs` [B * K, D] and `scores` [B, K] of K hypotheses a sentence, and the embeddings [V, D].
 
     Scores are log probabilities, except that with a `count` of 1, where only order matters, they are not normalised.
     """
     hypotheses = scores.size(1)
-    sentences = max(chunk_rows(model.embedding.weight) // hypotheses, 1)
+    sentences = max(chunk_rows(table) // hypotheses, 1)
     found = []
     for chunk, so_far in zip(outputs.split(sentences * hypotheses), scores.split(sentences), strict=True):
-        gains = model.logits(chunk)
+        gains = F.linear(chunk, table)
         if count > 1:
             gains = gains.log_softmax(1, dtype=gains.dtype)
         endings = so_far + gains[:, END].view_as(so_far)

@@ -29,7 +29,7 @@ class Translator:
         """One translation for each line. `files` hold ready annotations by suffix, such as `{".amr": path}`."""
         if isinstance(lines, str):
             raise TypeError("translate takes a list of sentences, not one string")
-        if not lines:
+        if not (lines := list(lines)):
             return []
         return [self.pipeline.restore(line) for line in self.search(self.pipeline.read(lines, files or {}), beam)]
 

@@ -56,6 +56,8 @@ class Source(Generic[Own]):
     """The tables that only training reads, which the model folder leaves out."""
     mixes_scripts: ClassVar[bool] = False
     """Its rewrite glues marks or tags to words, so a subword may hold letters, digits and punctuation together."""
+    reads_tokens: ClassVar[bool] = True
+    """Its `encode` depends on how words are cut, so BPE-dropout runs it again for each epoch."""
     starts_trained: ClassVar[bool] = False
     """Its `initialise` loads trained weights, so it runs after that of the other sources."""
 
@@ -122,6 +124,10 @@ class Source(Generic[Own]):
 
     def digests(self) -> dict[Path, str]:
         """The SHA-256 of each file that the source reads by itself, and not through `split.sidecar`."""
+        return {}
+
+    def downloads(self) -> dict[str, Path]:
+        """For each of its settings that names a model on a hub, the folder that serves in place of the name."""
         return {}
 
     def describe(self, rows: Rows, columns: Columns, row: int) -> str:

@@ -11,9 +11,10 @@ from semnmt_core.training.settings import TrainSettings
 
 class Feed:
     def __init__(self, examples: Examples, settings: TrainSettings, prefetch: bool, pin: bool) -> None:
-        self._examples = examples
-        self._epochs = Epochs(examples, settings.batch_tokens, settings.seed, static=settings.compile)
-        self._accumulate = settings.accumulate
+        self._settings = settings
+        self._for_epoch = examples.for_epoch
+        self._begin(0, self._for_epoch(0) if self._for_epoch else examples)
+        self._epoch_length = len(self._epochs)
         self._pin = pin
         self._thread = ThreadPoolExecutor(1) if prefetch else None
         self._ahead: dict[tuple[int, int], Future[list[Batch]]] = {}
@@ -27,10 +28,21 @@ class Feed:
         return wanted.result()
 
     def _make(self, update: int, pieces: int) -> list[Batch]:
-        batches = []
-        for number in range(update * self._accumulate, (update + 1) * self._accumulate):
-            rows = self._epochs.rows(number)
+        batches, accumulate = [], self._settings.accumulate
+        for number in range(update * accumulate, (update + 1) * accumulate):
+            rows = self._rows(number)
             shape = self._epochs.shape(rows)
             shape = shape and (-(-shape[0] // pieces), shape[1])
             batches += [self._examples.batch(piece, shape) for piece in np.array_split(rows, min(pieces, len(rows)))]
         return [batch.map(torch.Tensor.pin_memory) for batch in batches] if self._pin else batches
+
+    def _rows(self, number: int) -> np.ndarray:
+        """Every epoch is as long as the first. One that is cut afresh skips or repeats a few batches to be so."""
+        epoch, place = divmod(number, self._epoch_length)
+        if self._for_epoch and epoch != self._epoch:
+            self._begin(epoch, self._for_epoch(epoch))
+        return self._epochs.rows(epoch * len(self._epochs) + place % len(self._epochs))
+
+    def _begin(self, epoch: int, examples: Examples) -> None:
+        self._epoch, self._examples, settings = epoch, examples, self._settings
+        self._epochs = Epochs(examples, settings.batch_tokens, settings.seed, static=settings.compile)

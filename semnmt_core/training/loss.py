@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from semnmt_core.corpus.subwords import PAD
-from semnmt_core.hardware import is_autocast, no_autocast
+from semnmt_core.hardware import autocast_now, no_autocast
 
 # Logits held at once: on a CPU few enough to stay in cache, on a GPU enough to keep it busy.
 _CHUNK_VALUES = {"cpu": 2**21}
@@ -57,8 +57,7 @@ class _SmoothedLoss(torch.autograd.Function):
 
 def smoothed_loss(outputs: Tensor, weight: Tensor, target: Tensor, smoothing: float) -> Tensor:
     """The summed, label-smoothed loss of `outputs` [B, T, D] against `target` [B, T], padding left out."""
-    if is_autocast(outputs.device):
-        outputs = outputs.to(torch.get_autocast_dtype(outputs.device.type))
+    outputs = autocast_now(outputs)
     with no_autocast(outputs.device):
         return _SmoothedLoss.apply(outputs.flatten(0, 1), weight, target.flatten(), smoothing)
 

@@ -1,6 +1,6 @@
 """Where a trial stands in its budget, and the learning rate there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from semnmt_core.training.settings import TrainSettings
@@ -16,12 +16,13 @@ def position(settings: TrainSettings, updates: float, seconds: float) -> float:
 
 @dataclass(frozen=True)
 class Schedule:
-    """Warm-up, flat, linear decay. Each field is a position. Only early stopping changes it, and pausing never does."""
+    """Warm-up, flat and linear decay, between positions. Only plateaus change it, and pausing never does."""
 
     warmup_end: float
     decay_start: float
     end: float
     inverse_sqrt: bool
+    height: float = 1.0
 
     @classmethod
     def planned(cls, settings: TrainSettings) -> Self:
@@ -36,12 +37,13 @@ class Schedule:
             factor = (self.warmup_end / at) ** 0.5
         if at > self.decay_start and self.end > self.decay_start:
             factor *= max(self.end - at, 0) / (self.end - self.decay_start)
-        return factor
+        return factor * self.height
+
+    def lowered(self, factor: float) -> "Schedule":
+        return replace(self, height=self.height * factor)
 
     def decaying_from(self, at: float) -> "Schedule":
         """The schedule after early stopping at `at`, which starts the decay and does not skip it."""
         if at >= self.decay_start:
             return self
-        return Schedule(
-            self.warmup_end, at, at + min(self.end - self.decay_start, _EARLY_DECAY * at), self.inverse_sqrt
-        )
+        return replace(self, decay_start=at, end=at + min(self.end - self.decay_start, _EARLY_DECAY * at))

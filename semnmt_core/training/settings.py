@@ -32,6 +32,18 @@ class TrainSettings(Section):
     """The share of the budget over which the rate rises to `lr`."""
     decay: float = Field(0.5, ge=0, le=1)
     """The share of the budget over which the rate falls to zero at the end."""
+    plateau_factor: float = Field(1.0, gt=0, le=1)
+    """What the rate is multiplied by on each plateau."""
+    plateau_patience: PositiveInt = 3
+    """A plateau is this many validations with no better dev loss or BLEU."""
+    average: Literal["none", "moving", "checkpoints"] = "none"
+    """Validate, translate and export a moving average of the weights, or their mean over the last validations."""
+    average_decay: float = Field(0.998, gt=0, lt=1)
+    """The share of the moving average that outlasts an update. It is lower early on, so the start is soon forgotten."""
+    average_last: int = Field(5, ge=2, le=100)
+    """How many validations' weights `checkpoints` averages. Each is held in memory and in the checkpoint."""
+    bpe_dropout: float = Field(0.0, ge=0, le=1)
+    """BPE-dropout: the chance of skipping a merge when both sides are cut afresh for each epoch."""
     label_smoothing: float = Field(0.1, ge=0, lt=1)
     """The probability spread evenly over the vocabulary."""
     clip_norm: float = Field(1.0, ge=0)

@@ -17,6 +17,8 @@ from semnmt_core.corpus.prepared import Corpus
 from semnmt_core.decoding.translator import Translator
 from semnmt_core.errors import DivergedError, SemnmtError
 from semnmt_core.hardware import Hardware
+from semnmt_core.model import Model
+from semnmt_core.training.average import AVERAGES
 from semnmt_core.training.progress import Evaluation, Progress
 from semnmt_core.training.schedule import Schedule, position
 from semnmt_core.training.updater import Updater
@@ -47,6 +49,7 @@ class Trainer:
             for source in sorted(corpus.pipeline.sources.values(), key=lambda source: source.starts_trained):
                 source.initialise(self.model, corpus.pipeline.subwords)
         self.model.to(self._hardware.device)
+        self._judged = AVERAGES[self._settings.average](self.model, self._settings)
         self._updater = Updater(self.model, corpus.examples("train"), self._settings, self._hardware)
         self._schedule = Schedule.planned(self._settings)
         self._progress = Progress()
@@ -81,7 +84,8 @@ class Trainer:
                 if self._validations_due() > progress.validations or self._position() >= pause:
                     break
             self._check_finite(loss.item())
-            progress.latest = validate(self.corpus, Translator(self.corpus.pipeline, self.model, self._hardware))
+            self._judged.before_validation()
+            progress.latest = validate(self.corpus, self._translator(self._judged.model))
         self._check_finite(progress.latest["dev_loss"])
         progress.seconds = time.perf_counter() - started
         # The validation at a pause is only reported: were it counted, pausing would change the trial.
@@ -93,26 +97,27 @@ class Trainer:
 
     def translate(self, split: str) -> Decoded:
         """Beam search over `split` with the best weights so far."""
-        model = self.model
+        model = self._judged.model
         if not self._progress.latest_is_best:
             model = copy.deepcopy(model)
             model.load_state_dict(self._kept)
         started = time.perf_counter()
-        lines = Translator(self.corpus.pipeline, model, self._hardware).search(self.corpus.examples(split))
+        lines = self._translator(model).search(self.corpus.examples(split))
         return Decoded([self.corpus.pipeline.restore(line) for line in lines], time.perf_counter() - started)
 
     def export(self, folder: str | PathLike[str]) -> None:
         """Write a model folder with the best weights so far."""
-        weights = self._weights() if self._progress.latest_is_best else self._kept
+        weights = _weights(self._judged.model) if self._progress.latest_is_best else self._kept
         facts = {"updates": self.updates, "synthetic": self.corpus.text.synthetic}
         model_folder.save(Path(folder), self.corpus.pipeline, weights, facts)
 
     def checkpoint(self) -> bytes:
         """All that `restore` needs."""
-        weights = self._weights()
+        weights = _weights(self.model)
         state = {
             "weights": weights,
             "kept": None if all(map(torch.equal, weights.values(), self._kept.values())) else self._kept,
+            "average": self._judged.state(),
             "optimizer": self._updater.optimizer.state_dict(),
             "schedule": asdict(self._schedule),
             "progress": asdict(self._progress),
@@ -128,6 +133,7 @@ class Trainer:
             raise SemnmtError(f"the checkpoint is damaged: {error}") from error
         self.model.load_state_dict(state["weights"])
         self._kept = state["kept"] or state["weights"]
+        self._judged.restore(state.get("average"))
         self._updater.optimizer.load_state_dict(state["optimizer"])
         self._schedule = Schedule(**state["schedule"])
         self._progress = Progress(**state["progress"])
@@ -136,12 +142,16 @@ class Trainer:
         loss, tokens = self._updater.update(self.updates, lr)
         self._progress.updates += 1
         self._progress.tokens += tokens
+        self._judged.after_update(self.updates)
         return loss
 
     def _count_validation(self) -> None:
         if self._progress.latest_is_best:
-            self._kept = self._weights()
+            self._kept = _weights(self._judged.model)
+        self._judged.after_counted_validation()
         self._progress.count_validation(self._validations_due())
+        if self._progress.stale and not self._progress.stale % self._settings.plateau_patience:
+            self._schedule = self._schedule.lowered(self._settings.plateau_factor)
         if 0 < self._settings.patience <= self._progress.stale:
             self._schedule = self._schedule.decaying_from(self._position() - _ROUNDING)
 
@@ -151,9 +161,13 @@ class Trainer:
     def _validations_due(self) -> int:
         return int(self._position() * self._settings.validations)
 
-    def _weights(self) -> dict[str, Tensor]:
-        return {name: value.to("cpu", copy=True) for name, value in self.model.state_dict().items()}
+    def _translator(self, model: Model) -> Translator:
+        return Translator(self.corpus.pipeline, model, self._hardware)
 
     def _check_finite(self, loss: float) -> None:
         if not math.isfinite(loss):
             raise DivergedError(f"the loss is {loss} by update {self.updates}; a lower train.lr may help")
+
+
+def _weights(model: Model) -> dict[str, Tensor]:
+    return {name: value.to("cpu", copy=True) for name, value in model.state_dict().items()}

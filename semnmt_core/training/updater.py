@@ -64,7 +64,7 @@ class Updater:
             batch = batch.to(self._hardware.device)
             with self._hardware.autocast():
                 outputs = self._forward(batch)
-                loss = smoothed_loss(outputs, model.embedding.weight, batch.target, self._settings.label_smoothing)
+                loss = smoothed_loss(outputs, model.embedding.table(), batch.target, self._settings.label_smoothing)
                 extra = sum(model.auxiliary_losses(batch)) * (batch.target_tokens / tokens)
             (loss / tokens + extra).backward()
             total += loss.detach()

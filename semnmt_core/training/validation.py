@@ -17,7 +17,7 @@ def validate(corpus: Corpus, translator: Translator) -> dict[str, float]:
     with torch.no_grad(), hardware.autocast():
         for rows in examples.by_source_length(corpus.settings.train.batch_tokens):
             batch = examples.batch(rows).to(hardware.device)
-            loss += negative_log_likelihood(model(batch), model.embedding.weight, batch.target)
+            loss += negative_log_likelihood(model(batch), model.embedding.table(), batch.target)
     lines = translator.search(examples, settings=corpus.settings.decode.for_validation())
     hypotheses = [corpus.pipeline.restore(line) for line in lines]
     return dev_metrics(corpus, loss.item(), len(examples.target.values) + len(examples), hypotheses)

@@ -4,6 +4,7 @@ import re
 import sys
 import unicodedata
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -38,6 +39,7 @@ _EARLY_TONE = re.compile(f"(?<=o)({_TONE})([ae])(?![^\\W_])|(?<=u)({_TONE})(y)(?
 
 
 class BertSource(Source[BertSettings]):
+    reads_tokens = False
     starts_trained = True
 
     def __init__(self, own: BertSettings, settings: Settings) -> None:
@@ -105,6 +107,9 @@ class BertSource(Source[BertSettings]):
             "sentences cut short": pc.sum(rows.annotation["cut"]).as_py(),
             "states on disk, GB": gigabytes(count, self._encoder) * (rows.split in self._keys),
         }
+
+    def downloads(self) -> dict[str, Path]:
+        return {"model": self._encoder.folder} if self.own.fused else {}
 
     def describe(self, rows: Rows, columns: Columns, row: int) -> str:
         return " ".join(self._encoder.spell(columns["pieces"][row].tolist())) if self.own.fused else ""

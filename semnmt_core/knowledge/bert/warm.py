@@ -10,7 +10,7 @@ from semnmt_core.folder import load, shareable
 from semnmt_core.model import Model
 from semnmt_core.settings import Settings
 
-_FREE = re.compile(r"bert\..*|model\.dropout|.*\.shuffle")
+_FREE = re.compile(r"bert\..*|model\..*dropout|.*\.shuffle")
 """Settings that may differ between the two models."""
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from semnmt_core.corpus.amr import AMR, MalformedGraphError, parse_graph
-from semnmt_core.corpus.cache import cache_root, file_digest
+from semnmt_core.corpus.cache import file_digest, has_stage
 from semnmt_core.corpus.fetch import fetch
 from semnmt_core.corpus.languages import language_of
 from semnmt_core.corpus.split import Sidecar, Split
@@ -40,7 +40,7 @@ def parse_split(split: Split, annotator: Annotator, language: str, parser: str |
     """
     if parser in (None, PUBLISHED) and language_of(language) != "en":
         raise InputError(f"{_missing(split, annotator)}, and amrlib's parser reads only English, not {language}")
-    if parser is None and not (cache_root() / "downloads" / PUBLISHED).is_dir():
+    if parser is None and not has_stage("downloads", PUBLISHED):
         raise InputError(_choices(split, annotator))
     require("amr", f"{_missing(split, annotator)}, and parsing the sentences", *_MODULES)
     parser = parser or PUBLISHED

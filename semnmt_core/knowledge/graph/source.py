@@ -22,6 +22,8 @@ from semnmt_core.settings import Settings
 
 
 class GraphSource(Source[GraphSettings]):
+    reads_tokens = False
+
     def __init__(self, own: GraphSettings, settings: Settings) -> None:
         super().__init__(own, settings)
         self._split_by_has_file: dict[bool, str] = {}
