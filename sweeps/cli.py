@@ -25,23 +25,22 @@ COMMANDS = {
     "score": "score translations against references",
     "status": "show where a sweep stands",
     "report": "write a sweep's verdict and report",
+    "rescore": "score a sweep's saved translations with your own metric",
     "ui": "open a sweep in MLflow",
     "fetch": "download a public corpus or parser model",
 }
+BAD_PATH = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError, PermissionError)
+"""The errors of the system that count as bad input."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Returns 0 if it is done, 1 if it failed, 2 for bad input and 130 if it was interrupted."""
     arguments = sys.argv[1:] if arguments is None else arguments
-    parser = argparse.ArgumentParser(prog="semnmt", description="Does linguistic knowledge improve my translations?")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        for name, summary in COMMANDS.items():
-            command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
-            if name in arguments[:1]:
-                _module(name).add_arguments(command)
-        _run(parser.parse_args(arguments))
+        if any("tracking.uri" in argument for argument in arguments):
+            importlib.import_module("sweeps.tracking.credentials").leave_command_line()
+        _run(parse(arguments))
     except KeyboardInterrupt:
         print("semnmt: interrupted", file=sys.stderr)
         return 130
@@ -51,11 +50,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except (SemnmtError, OSError) as error:
         print(f"semnmt: {error}", file=sys.stderr)
-        bad_path = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError, PermissionError)
-        return 2 if isinstance(error, (InputError, *bad_path)) else 1
+        return 2 if isinstance(error, (InputError, *BAD_PATH)) else 1
     finally:
         signal.signal(signal.SIGTERM, earlier)
     return 0
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="semnmt", description="Does linguistic knowledge improve my translations?")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if name in arguments[:1]:
+            _module(name).add_arguments(command)
+    return parser.parse_args(arguments)
 
 
 def _module(name: str) -> ModuleType:

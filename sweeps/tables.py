@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rich import box
@@ -32,19 +32,23 @@ def metrics_of(results: Results) -> list[str]:
     return [metric for metric in LABELS if metric in METRICS or metric in found]
 
 
-def trials_csv(results: Results) -> bytes:
+def trial_rows(results: Results) -> Iterator[list[Any]]:
+    """The header, then a row for each trial."""
     keys = list(dict.fromkeys(key for arm in results.arms for key in arm.searched))
     tests = sorted({split for trial in results.trials for split in trial.scores} - {"dev"})
     scores = [(split, metric) for split in ["dev", *tests] for metric in metrics_of(results)]
-    text = io.StringIO()
-    writer = csv.writer(text)
     header = ["trial", "arm", "phase", "seed", "state", "updates", *(f"{split}_{metric}" for split, metric in scores)]
-    writer.writerow([*header, *keys, "parameters", "seconds", "synthetic"])
+    yield [*header, *keys, "parameters", "seconds", "synthetic"]
     for trial in results.trials:
         row = [trial.number, trial.arm, trial.phase, trial.seed, trial.state, trial.updates]
         row += [trial.scores.get(split, {}).get(metric) for split, metric in scores]
         row += [*map(trial.values.get, keys), trial.parameters, round(trial.seconds, 1), results.synthetic]
-        writer.writerow(map(inert, row))
+        yield row
+
+
+def trials_csv(results: Results) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(inert, row) for row in trial_rows(results))
     return text.getvalue().encode()
 
 

@@ -34,7 +34,10 @@ def read_lines(
                 number += 1
                 line = raw.rstrip("\r\n").lstrip("\ufeff")
                 if not line or line.isspace():
-                    held += 1
+                    if keep_blank_end:
+                        yield ""
+                    else:
+                        held += 1
                     continue
                 if not started:
                     started = True
@@ -56,8 +59,6 @@ def read_lines(
         finally:
             if not stream.closed:
                 file.detach()
-    if keep_blank_end:
-        yield from [""] * held
 
 
 @contextmanager

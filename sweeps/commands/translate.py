@@ -3,11 +3,18 @@
 import argparse
 import json
 import sys
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
+from typing import IO
 
 import semnmt_core as core
+from semnmt_core import MAX_SENTENCE_WORDS, clean, count_words, read_lines
 from sweeps.engines.models import load_model
 from sweeps.store import encode_lines
+from sweeps.streaming import ReadyRuns, full_runs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,18 +33,42 @@ def run(args: argparse.Namespace) -> None:
     beam = None if args.beam is None else core.Settings.coerce("decode.beam", args.beam)
     source, output = (None if str(path) == "-" else path for path in (args.input, args.output))
     if output:
-        _check_output(output, [source, args.amr, args.conllu])
+        _check_output(output, [source or Path("/dev/stdin"), args.amr, args.conllu])
+    runs = _runs(source, encoding)
     translator = load_model(args.folder, args.user_dir)
     if json.loads((args.folder / "model.json").read_bytes()).get("synthetic"):
         print("semnmt: this model knows only the synthetic demo corpus", file=sys.stderr)
     language = translator.pipeline.settings.data.source
     files = {suffix: path for suffix, path in {".amr": args.amr, f".{language}.conllu": args.conllu}.items() if path}
-    lines = list(core.read_lines(source or sys.stdin.buffer, encoding, keep_blank_end=True, setting="--encoding"))
-    text = encode_lines(translator.translate(lines, beam, files))
-    if output:
-        output.write_bytes(text)
-    else:
-        sys.stdout.buffer.write(text)
+    # An annotation file is matched with the text as a whole, since only their lengths show how it treats blank lines.
+    runs = [list(chain.from_iterable(runs))] if files else runs
+    texts = (encode_lines(translator.translate(run, beam, files)) for run in runs)
+    # Most faults show in the first run, and then an earlier output is not lost.
+    first = next(texts, b"")
+    with output.open("wb") if output else nullcontext(sys.stdout.buffer) as sink:
+        for text in chain([first], texts):
+            sink.write(text)
+            sink.flush()
+
+
+def _runs(source: Path | None, encoding: str) -> Iterable[list[str]]:
+    if source and (source.is_file() or source.is_dir() or not source.exists()):
+        # Reading costs nothing beside translating, so a fault in the last line need not wait for its turn.
+        deque(_lines(source, encoding), maxlen=0)
+        return full_runs(_lines(source, encoding))
+    if not source and sys.stdin.buffer.seekable() and not sys.stdin.isatty():
+        return full_runs(_lines(sys.stdin.buffer, encoding))
+    # Python aborts at exit if a thread is waiting inside the buffer of standard input.
+    return ReadyRuns(_lines(source or sys.stdin.buffer.raw, encoding))  # type: ignore[union-attr]
+
+
+def _lines(source: Path | IO[bytes], encoding: str) -> Iterator[str]:
+    """The lines, each refused here if too long, where its number in the whole input is known."""
+    for number, line in enumerate(read_lines(source, encoding, keep_blank_end=True, setting="--encoding"), 1):
+        if len(line) > MAX_SENTENCE_WORDS and (words := count_words(clean(line))) > MAX_SENTENCE_WORDS:
+            name = source if isinstance(source, Path) else "<stdin>"
+            raise core.InputError(f"has {words:,} words, over the limit of {MAX_SENTENCE_WORDS:,}", name, number)
+        yield line
 
 
 def _check_output(output: Path, inputs: list[Path | None]) -> None:
