@@ -1,11 +1,10 @@
 """One run of a sweep. Starting, resuming and extending are the same steps."""
 
 import platform
-import shlex
 import shutil
 import time
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -15,15 +14,20 @@ from sweeps.compatibility import check_corpus, check_spec
 from sweeps.corpora import Corpora, prepare_corpora
 from sweeps.engines.checks import check_arm, flag_variants
 from sweeps.engines.models import export_model
-from sweeps.executor.cluster import Capacity, Cluster
+from sweeps.engines.settings import TrialSettings
+from sweeps.executor.cluster import Cluster
 from sweeps.executor.recorder import Recorder
+from sweeps.executor.resume import restore
+from sweeps.executor.supplies import Reads
 from sweeps.folder import SweepFolder
 from sweeps.ledger import Ledger
 from sweeps.planner.planner import Planner
 from sweeps.preview import never_valid
 from sweeps.progress import Progress, new_console
+from sweeps.results import Trial
 from sweeps.spec import Spec
-from sweeps.store import write_whole
+from sweeps.storage.archive import Archive, gather_checkpoints
+from sweeps.store import CHECKPOINTS, earlier_checkpoints, write_whole
 from sweeps.tables import leaderboard, trials_csv
 from sweeps.tracking.process import mirroring
 
@@ -34,44 +38,73 @@ _SECONDS_BETWEEN_FRAMES = 0.5
 def run_sweep(spec: Spec, out: Path, address: str | None = None) -> None:
     """Bring the sweep in `out` to its verdict. Raises `SemnmtError` if no trial completes."""
     folder, fresh = SweepFolder(out), not out.exists()
-    with folder.drive() as ledger:
+    storage, tracking = spec.options.storage, spec.options.tracking
+    with folder.locked(), ExitStack() as stack:
+        archive, ledger = stack.enter_context(Archive(storage, folder)) if storage else None, None
         try:
+            if archive:
+                archive.open(spec.options.name)
+            ledger = stack.enter_context(closing(Ledger(folder.ledger)))
             check_spec(spec, ledger, folder.path)
             ledger.note(id=ledger.facts.get("id") or uuid.uuid4().hex)
-            with mirroring(folder.path, ledger) if spec.options.tracking.enabled else ExitStack():
-                _Run(spec, folder, ledger).run(address)
-        except core.InputError:
-            if fresh and not ledger.trials:
+            gather_checkpoints(ledger, folder, archive)
+            with mirroring(folder.path, ledger, tracking) if tracking.enabled else ExitStack():
+                _Run(spec, folder, ledger, archive).run(address)
+        except core.InputError as error:
+            restored = archive and archive.restored
+            if fresh and (restored or not (ledger and ledger.trials)):
                 shutil.rmtree(folder.path, ignore_errors=True)
+            if archive and restored:
+                hint = f"This sweep was restored from {archive.shown}. A new sweep needs another storage."
+                raise core.InputError(f"{error}\n{hint}") from None
             raise
 
 
 class _Run:
-    def __init__(self, spec: Spec, folder: SweepFolder, ledger: Ledger) -> None:
+    def __init__(self, spec: Spec, folder: SweepFolder, ledger: Ledger, archive: Archive | None) -> None:
         self.spec = spec
         self.folder = folder
         self.ledger = ledger
+        self.archive = archive
         self.console = new_console()
-        self.recorder = Recorder(spec, ledger, folder.store)
-        self.planner = Planner(spec, ledger, lambda settings: core.count_parameters(core.prepare(settings)))
+        self.recorder = Recorder(spec, ledger, archive.guarded if archive else folder.store)
+        self.planner = self._new_planner()
 
     def run(self, address: str | None) -> None:
         self.recorder.settle()
+        store = self.archive.store if self.archive else None
+        keys = {key for space in self.spec.spaces.values() for key in space.keys}
+        plugins = {name: plugin.source for name, plugin in TrialSettings.plugins(keys).items()}
         try:
-            with Cluster(self.spec.options.resources, self.folder.store, address) as cluster:
+            with Cluster(self.spec.options.resources, self.folder.store, address, store, plugins) as cluster:
                 self._say(f"Sweep {self.spec.options.name}, in {self.folder.path}", *never_valid(self.spec))
+                if self.archive and self.archive.restored:
+                    self._say(f"Restored {len(self.ledger.trials)} trials from {self.archive.shown}")
+                if address and not self.ledger.facts.get("finished"):
+                    # Preparing a corpus may take hours, and a request that can never be met should not wait for it.
+                    _ = cluster.capacity
                 check_corpus(self.spec, self.ledger, self.folder.path, cluster.spread)
                 corpora = prepare_corpora(self.spec, cluster.spread)
                 work = self.planner.has_work()
                 programs = self._check_engines() if work else {}
                 capacity = cluster.capacity if work else None
                 self._begin(corpora, programs)
+                reads = Reads(corpora.files(), corpora.downloads)
                 if capacity:
-                    self._train(capacity)
+                    self._train(cluster, reads)
+                self._secure_best(cluster, reads)
         finally:
             self.recorder.settle()
             self._write_csv()
+            self._sync()
         self._conclude()
+
+    def _new_planner(self) -> Planner:
+        return Planner(self.spec, self.ledger, lambda settings: core.count_parameters(core.prepare(settings)))
+
+    def _sync(self) -> None:
+        if self.archive:
+            self.archive.sync()
 
     def _check_engines(self) -> dict[str, str]:
         """Returns the versions of the outside programs that the arms run."""
@@ -85,6 +118,8 @@ class _Run:
         spec, options = self.spec, self.spec.options
         self.folder.write_splits(corpora.splits())
         write_whole(self.folder.path / "spec.yaml", spec.as_yaml().encode())
+        if self.archive:
+            self.archive.keep_plan()
         self.ledger.note(
             name=options.name,
             arms=[asdict(arm) for arm in spec.arms],
@@ -101,15 +136,24 @@ class _Run:
         rows = ", ".join(f"{n:,} {split}" for split, n in self.ledger.facts["corpora"][spec.baseline]["rows"].items())
         self._say(f"{'Synthetic corpus' if self.ledger.facts['synthetic'] else 'Corpus'}: {rows} rows")
 
-    def _train(self, capacity: Capacity) -> None:
+    def _train(self, cluster: Cluster, reads: Reads) -> None:
+        capacity = cluster.capacity
         from sweeps.executor.tuner import run_jobs  # Ray may be imported only now that it has its guards.
 
         self._say(f"Training {capacity.slots} at a time, each with {capacity.cpus:g} CPU and {capacity.gpus:g} GPU")
         self.ledger.note(slots=capacity.slots)
-        trials, drawn = self.ledger.trials.values(), 0.0
+        trials, drawn, slots = self.ledger.trials.values(), 0.0, [capacity.slots]
 
         def tick(wait: float = _SECONDS_BETWEEN_FRAMES) -> None:
             nonlocal drawn
+            self._sync()
+            cluster.recount()
+            if capacity.slots != slots[-1]:
+                slots.append(capacity.slots)
+                self.ledger.note(slots=max(1, capacity.slots))
+                self._say(
+                    f"Now {capacity.slots} at a time" if capacity.slots else "Waiting for a node that fits a trial"
+                )
             if time.monotonic() - drawn >= wait:
                 drawn, unstarted = time.monotonic(), self.planner.unstarted()
                 if unstarted != self.ledger.facts.get("unstarted"):
@@ -118,41 +162,50 @@ class _Run:
                     self._write_csv()
 
         with Progress(self.console, trials, capacity.slots) as progress:
-            run_jobs(self.planner, self.recorder, capacity, tick)
+            run_jobs(self.planner, self.recorder, capacity, reads, tick)
             tick(wait=0)
 
     def _conclude(self) -> None:
         from sweeps.report import write_report
 
         self.ledger.note(finished=True, unstarted=0)
+        self._sync()
         results = self.folder.view(self.ledger)
         failed = [trial for trial in results.trials if trial.state == "failed"]
         if not any(trial.state == "complete" for trial in results.trials):
             first = f" Trial {failed[0].number} failed with {failed[0].error}" if failed else ""
             raise core.SemnmtError(f"no trial completed.{first}")
         self.console.print("", leaderboard(results), "")
-        self._export_best()
         self._say(*write_report(self.folder.path).sentences)
         if failed:
             self._say(f"Failed trials: {', '.join(str(trial.number) for trial in failed)}. `semnmt status` says why.")
         self._say(f"\nReport:      {self.folder.path / 'report.html'}")
         self._say(f"Best model:  {self.folder.path / 'best'} (trial {self.ledger.facts['best']})")
-        if self.spec.options.tracking.enabled:
-            self._say(f"Open MLflow: semnmt ui {shlex.quote(str(self.folder.path))}")
 
-    def _export_best(self) -> None:
-        best, target = self.recorder.best(), self.folder.path / "best"
-        assert best is not None
+    def _secure_best(self, cluster: Cluster, reads: Reads) -> None:
+        """Export the best trial. If its checkpoint is damaged, it is first trained to its end and scored again."""
+        retried = set()
+        while (best := self.recorder.best()) and not self._export(best):
+            if best.number in retried:
+                raise core.SemnmtError(f"the checkpoint of the best trial, {best.number}, cannot be read back")
+            retried.add(best.number)
+            self._say(f"The last checkpoint of the best trial, {best.number}, is damaged, so it is made again")
+            self.ledger.update(best.number, state="paused", scores={}, signatures={}, ended=None)
+            self.planner = self._new_planner()
+            self._train(cluster, reads)
+
+    def _export(self, best: Trial) -> bool:
+        target, store = self.folder.path / "best", self.recorder.store
         if best.number != self.ledger.facts.get("best") or not target.exists():
             settings = self.planner.settings(best)
             trainer = settings.trainer(core.prepare(settings), "cpu")
-            try:
-                trainer.restore(self.folder.store.get(str(best.checkpoint)))
-            except (FileNotFoundError, core.SemnmtError) as error:
-                problem = f"the checkpoint of the best trial, {best.number}, is lost ({error})"
-                raise core.SemnmtError(f"{problem}; `semnmt report` still gives the verdict") from None
+            if not (best.checkpoint and restore(trainer, store, best.checkpoint)):
+                return False
             export_model(trainer, target)
             self.ledger.note(best=best.number)
+            for spare in earlier_checkpoints(store.keys_under(CHECKPOINTS), best.checkpoint):
+                store.delete(spare)
+        return True
 
     def _write_csv(self) -> None:
         if self.ledger.trials:

@@ -28,6 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     results = read_results(args.folder)
+    if (link := results.folder / database.LINK).exists():
+        print("This sweep is tracked on a server. Open this:", link.read_text("utf-8"), sep="\n", end="")
+        return
     experiment = (results.folder / "mlflow.db").exists() and database.experiment_of(results.folder, results.id)
     if not experiment:
         raise InputError("has no MLflow runs yet; they appear soon after a sweep starts with tracking on", args.folder)
@@ -50,8 +53,7 @@ def run(args: argparse.Namespace) -> None:
             time.sleep(0.2)
         if server.poll() is None:
             print(*[SYNTHETIC] * results.synthetic, "Open this, and press Ctrl-C here to stop:", sep="\n")
-            view = f"workflowType=machine_learning&viewStateShareKey={database.VIEW}"
-            print(f"http://{HOST}:{port}/#/experiments/{experiment}/runs?{view}", flush=True)
+            print(database.link(f"http://{HOST}:{port}", experiment), flush=True)
         raise SemnmtError(f"the MLflow server ended with code {server.wait()}; see {log}")
     finally:
         with suppress(ProcessLookupError):

@@ -10,6 +10,15 @@ GUARDS = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 """Without these in its environment, MLflow contacts its makers."""
 VIEW = "trials"
 """The key of the saved view of the runs table that `semnmt ui` opens."""
+LINK = "mlflow-server.txt"
+"""In the folder of a sweep that is tracked on a server: where its runs are."""
+BEHIND = 3
+"""The exit code of a mirror that has itself said why it is behind."""
+
+
+def link(server: str, experiment: str) -> str:
+    """The page of a sweep's trials."""
+    return f"{server}/#/experiments/{experiment}/runs?workflowType=machine_learning&viewStateShareKey={VIEW}"
 
 
 def artifact_root(folder: Path) -> str:
@@ -35,6 +44,7 @@ def relocate(folder: Path) -> None:
         for old in {row[0] for row in db.execute(query)} - {new}:
             db.execute("UPDATE experiments SET artifact_location = ? WHERE artifact_location = ?", (new, old))
             db.execute("UPDATE runs SET artifact_uri = replace(artifact_uri, ?, ?)", (old, new))
+            db.execute("UPDATE logged_models SET artifact_location = replace(artifact_location, ?, ?)", (old, new))
 
 
 def experiment_of(folder: Path, sweep: str) -> str | None:

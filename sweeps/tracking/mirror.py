@@ -3,53 +3,64 @@
 import html
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, Run, RunTag, ViewType
+from mlflow.entities import Metric, Param, RunInfo, RunTag
 from mlflow.exceptions import MlflowException
 
 from sweeps.results import Results, Trial
 from sweeps.tables import as_text
-from sweeps.tracking import database
+from sweeps.tracking import database, model
+from sweeps.tracking.runs import MARK, earlier_runs, experiment_for
 
 _STATUS = {"running": "RUNNING", "paused": "KILLED", "complete": "FINISHED", "stopped": "FINISHED", "failed": "FAILED"}
 _FILES = ("spec.yaml", "trials.csv", "verdict.json", "report.html")
 _SAMPLES = 20
-_MARK = "semnmt.mirrored"
-"""Written last, and says how much of a trial its run holds."""
 
 
 class Mirror:
-    def __init__(self, results: Results) -> None:
-        self.client = MlflowClient(database.URI)
-        self.splits = results.splits
+    def __init__(self, results: Results, server: str | None) -> None:
+        """With no `server`, the working directory must be the sweep's folder."""
+        self.client = MlflowClient(server or database.URI)
         self.tags = {"semnmt.sweep": results.id, "semnmt.corpus": "synthetic" if results.synthetic else "real"}
-        self.experiment = database.experiment_of(results.folder, results.id) or self._create_experiment(results)
+        name = f"{results.name} (synthetic corpus)" if results.synthetic else results.name
+        artifacts = None if server else database.artifact_root(results.folder)
+        self.experiment = experiment_for(self.client, name, self.tags, artifacts)
         self.client.set_experiment_tag(self.experiment, f"mlflow.sharedViewState.{database.VIEW}", _view(results))
-        runs = list(self._earlier_runs())
-        self.runs = {run.data.tags.get("semnmt.trial"): run.info.run_id for run in runs}
-        self.marks = {run.info.run_id: run.data.tags.get(_MARK) for run in runs}
-        if None not in self.runs:
-            self.runs[None] = self._create_run(results.name, results.trials[0], {})
-        self.parent = self.runs[None]
+        runs = earlier_runs(self.client, self.experiment, results.id)
+        self.runs = {trial: run.info for trial, run in runs.items()}
+        self.marks = {run.info.run_id: run.data.tags.get(MARK) for run in runs.values()}
+        self.parent = (self.runs.get(None) or self._create_run(results.name, results.trials[0], {})).run_id
+        self._unless_deleted(self.parent, self.client.set_tag, self.parent, MARK, "parent")
         self._unless_deleted(self.parent, self.client.update_run, self.parent, "RUNNING")
+        self.model: str | None = None
+        """The URI of `best/`, once it is logged."""
 
     def follow(self, results: Results) -> None:
         for trial in results.trials:
-            number = str(trial.number)
-            if number not in self.runs:
-                tags = {"mlflow.parentRunId": self.parent, "semnmt.trial": number, "semnmt.arm": trial.arm}
-                self.runs[number] = self._create_run(
-                    f"{number}-{trial.arm}", trial, tags | {"semnmt.phase": trial.phase}
-                )
-            run, mark = self.runs[number], f"{trial.state} {len(trial.evaluations)}"
+            run, mark = self._run_of(trial), f"{trial.state} {len(trial.evaluations)}"
             if self.marks.get(run) != mark:
                 self._unless_deleted(run, self._write_trial, run, trial, results, mark)
                 self.marks[run] = mark
         if not results.running:
             self._unless_deleted(self.parent, self._close_parent, results)
+            best, folder = model.exported(results), results.folder / model.NAME
+            if best and (folder / "MLmodel").exists():
+                self.model = model.log(self.client, self.experiment, self._run_of(best), folder, best)
+                self._unless_deleted(self.parent, self.client.set_tag, self.parent, "semnmt.model", self.model)
+
+    def _run_of(self, trial: Trial) -> str:
+        number = str(trial.number)
+        if number in self.runs and self.runs[number].start_time != _milliseconds(trial.started):
+            # The sweep was restored from a ledger that lacked its last trials, and has given this number out again.
+            stale = self.runs.pop(number).run_id
+            self._unless_deleted(stale, self.client.delete_run, stale)
+        if number not in self.runs:
+            tags = {"mlflow.parentRunId": self.parent, "semnmt.trial": number, "semnmt.arm": trial.arm}
+            self.runs[number] = self._create_run(f"{number}-{trial.arm}", trial, tags | {"semnmt.phase": trial.phase})
+        return self.runs[number].run_id
 
     def _write_trial(self, run: str, trial: Trial, results: Results, mark: str) -> None:
         earlier = self.marks.get(run)
@@ -75,7 +86,7 @@ class Mirror:
             self.client.update_run(run, "RUNNING")
         else:
             self.client.set_terminated(run, _STATUS[trial.state], _milliseconds(trial.ended))
-        self.client.set_tag(run, _MARK, mark)
+        self.client.set_tag(run, MARK, mark)
 
     def _close_parent(self, results: Results) -> None:
         for path in (results.folder / name for name in _FILES):
@@ -86,29 +97,16 @@ class Mirror:
         status = "KILLED" if not results.finished else "FINISHED" if results.best else "FAILED"
         self.client.set_terminated(self.parent, status)
 
-    def _create_experiment(self, results: Results) -> str:
-        name = f"{results.name} (synthetic corpus)" if results.synthetic else results.name
-        name += " sweep" if self.client.get_experiment_by_name(name) else ""
-        # The kind makes the UI open on runs and metrics, not on its pages for language-model traces.
-        tags = {**self.tags, "mlflow.experimentKind": "custom_model_development"}
-        return self.client.create_experiment(name, database.artifact_root(results.folder), tags)
-
-    def _create_run(self, name: str, trial: Trial, tags: dict[str, str]) -> str:
-        return self.client.create_run(self.experiment, _milliseconds(trial.started), self.tags | tags, name).info.run_id
-
-    def _earlier_runs(self) -> Iterator[Run]:
-        token = None
-        while True:
-            page = self.client.search_runs([self.experiment], run_view_type=ViewType.ALL, page_token=token)
-            yield from (run for run in page if run.data.tags.get("semnmt.sweep") == self.tags["semnmt.sweep"])
-            if not (token := page.token):
-                return
+    def _create_run(self, name: str, trial: Trial, tags: dict[str, str]) -> RunInfo:
+        return self.client.create_run(self.experiment, _milliseconds(trial.started), self.tags | tags, name).info
 
     def _unless_deleted(self, run: str, write: Any, *arguments: Any) -> None:
         """A run that was deleted in the UI stays so, and does not hold up the others."""
         try:
             write(*arguments)
-        except MlflowException:
+        except MlflowException as error:
+            if error.error_code != "INVALID_PARAMETER_VALUE":
+                raise
             if self.client.get_run(run).info.lifecycle_stage != "deleted":
                 raise
 
