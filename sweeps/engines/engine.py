@@ -4,9 +4,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from semnmt_core import SemnmtError
+
 if TYPE_CHECKING:
     from semnmt_core import Corpus, Decoded, Evaluation, Pipeline
     from sweeps.engines.settings import TrialSettings
+
+
+class ProcessDiedError(SemnmtError):
+    """The engine's own process was killed. As after the loss of a worker, the trial can go on from its checkpoint."""
 
 
 class Trainer(Protocol):
@@ -21,7 +27,8 @@ class Trainer(Protocol):
     @property
     def finished(self) -> bool: ...
 
-    def advance(self) -> "Evaluation": ...
+    def advance(self, *, pause: float = ...) -> "Evaluation":
+        """Train to the next validation, or to the share `pause` of the budget. A pause changes nothing that follows."""
 
     def translate(self, split: str) -> "Decoded": ...
 

@@ -48,10 +48,10 @@ class FairseqTrainer:
     def finished(self) -> bool:
         return self._position() >= 1 or 0 < self._settings.train.patience <= self._progress.stale
 
-    def advance(self) -> "core.Evaluation":
-        """Train to the next validation, and validate."""
+    def advance(self, *, pause: float = math.inf) -> "core.Evaluation":
+        """Train to the next validation, or to the share `pause` of the budget, and validate."""
         train, progress, translator = self._settings.train, self._progress, self._started[0]
-        started, mark = time.perf_counter(), (progress.validations + 1) / train.validations
+        started, mark = time.perf_counter(), min(pause, (progress.validations + 1) / train.validations)
         done = translator.session.call(
             "train",
             until=math.ceil(mark * train.max_updates - _ROUNDING * train.max_updates),
@@ -61,10 +61,15 @@ class FairseqTrainer:
         progress.updates = done["updates"]
         progress.tokens += done["tokens"]
         progress.seconds += time.perf_counter() - started
-        for name in (_LAST, _BEST) if progress.latest_is_best else (_LAST,):
+        due = int(self._position() * train.validations)
+        # The validation at a pause is only reported: were it counted, pausing would change the trial.
+        counted = due > progress.validations
+        best = progress.latest_is_best and (counted or not progress.validations)
+        for name in (_LAST, _BEST) if best else (_LAST,):
             translator.session.call("save", path=name, resumable=name == _LAST)
             self._files[name] = (translator.session.folder / name).read_bytes()
-        progress.count_validation(int(self._position() * train.validations))
+        if counted:
+            progress.count_validation(due)
         metrics = {"train_loss": done["loss"] / done["tokens"], "lr": done["lr"], **progress.latest}
         return core.Evaluation(progress.updates, progress.tokens, progress.seconds, metrics)
 
@@ -109,7 +114,7 @@ class FairseqTrainer:
         loss, tokens = translator.session.call("dev_loss", batch_tokens=BATCH_TOKENS)
         if not math.isfinite(loss):
             raise core.DivergedError(f"the dev loss is {loss}; a lower fairseq.lr may help")
-        return core.dev_metrics(corpus, loss, tokens, translator.search(corpus.examples("dev"), beam=1))
+        return core.dev_metrics(corpus, loss, tokens, translator.search(corpus.examples("dev"), validating=True))
 
     def _position(self) -> float:
         return spent(self._settings.flat(), self.updates, self._progress.seconds) + _ROUNDING

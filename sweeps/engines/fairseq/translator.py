@@ -47,9 +47,10 @@ class FairseqTranslator:
     ) -> list[str]:
         return self.search(self.pipeline.read(lines, {}), beam) if lines else []
 
-    def search(self, examples: "core.Examples", beam: int | None = None) -> list[str]:
+    def search(self, examples: "core.Examples", beam: int | None = None, validating: bool = False) -> list[str]:
         """A blank source gives a blank line."""
         decode, subwords = self.pipeline.settings.decode, self.pipeline.subwords
+        decode = decode.for_validation() if validating else decode
         beam = beam or decode.beam
         rows = examples.source.lengths.nonzero()[0].tolist()
         found = self.session.call(
