@@ -10,7 +10,7 @@ _EXPORTS = {
     "backbones.memory": ("MemoryUse",),
     "backbones.state": ("Memory", "State"),
     "corpus.batches": ("Examples", "Features"),
-    "corpus.cache": ("file_digest", "key_of", "stage"),
+    "corpus.cache": ("file_digest", "key_of", "stage", "supply_stages"),
     "corpus.catalogue": ("CATALOGUE",),
     "corpus.fetch": ("fetch",),
     "corpus.lines": ("read_lines",),
@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     from semnmt_core.corpus.cache import file_digest as file_digest
     from semnmt_core.corpus.cache import key_of as key_of
     from semnmt_core.corpus.cache import stage as stage
+    from semnmt_core.corpus.cache import supply_stages as supply_stages
     from semnmt_core.corpus.catalogue import CATALOGUE as CATALOGUE
     from semnmt_core.corpus.fetch import fetch as fetch
     from semnmt_core.corpus.lines import read_lines as read_lines

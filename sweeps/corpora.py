@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import semnmt_core as core
@@ -20,6 +21,24 @@ class Corpora:
     """Each arm's corpus under the plainest settings that have the most knowledge sources on."""
     fingerprints: list[dict[str, Any]] = field(default_factory=list)
     """For each corpus: its `arm`, the searched `values` that give it, and its `fingerprint`."""
+    downloads: dict[tuple[str, str], str] = field(default_factory=dict)
+    """The folder of each setting's value that is the name of a download."""
+    _files: set[str] = field(default_factory=set)
+    _prefixes: set[str] = field(default_factory=set)
+
+    def note_reads(self, corpus: "Corpus") -> None:
+        self._files |= set(map(str, corpus.files()))
+        self._prefixes |= {part.files.prefix for split in corpus.text.splits.values() for part in split.parts}
+        for name, source in corpus.pipeline.sources.items():
+            for key, folder in source.downloads().items():
+                self.downloads[f"{name}.{key}", getattr(source.own, key)] = str(folder)
+
+    def files(self) -> frozenset[str]:
+        """The files that a trial may read. It may join one arm's training corpus with another's kind of annotation."""
+        ends = {file.removeprefix(own) for file in self._files for own in self._prefixes if file.startswith(own)}
+        return frozenset(
+            self._files | {own + end for own in self._prefixes for end in ends if Path(own + end).is_file()}
+        )
 
     def facts(self) -> dict[str, Any]:
         first = next(iter(self.examples.values()))
@@ -47,6 +66,7 @@ def prepare_corpora(spec: Spec, spread: Spread | None) -> Corpora:
     corpora, scored = Corpora(), None
     for arm, settings in spec.corpora():
         corpus = core.prepare(settings, spread)
+        corpora.note_reads(corpus)
         if len(settings.knowledge()) > len(corpora.examples.setdefault(arm, corpus).settings.knowledge()):
             corpora.examples[arm] = corpus
         values = {key: value for key, value in settings.flat().items() if key in spec.spaces[arm].dimensions}

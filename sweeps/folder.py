@@ -28,7 +28,7 @@ class SweepFolder:
         self._splits = self.path / "splits.json"
 
     @contextmanager
-    def drive(self) -> Iterator[Ledger]:
+    def locked(self) -> Iterator[None]:
         """Become the sweep's only writer, creating the folder if need be."""
         if not self.ledger.exists() and (self.path.is_file() or set(self.path.glob("*")) - {self._lock}):
             raise InputError("is neither empty nor a sweep folder; choose another --out", self.path)
@@ -38,8 +38,8 @@ class SweepFolder:
             lock = FileLock(self._lock).acquire(timeout=1)
         except Timeout:
             raise InputError("another command is running this sweep; `semnmt status` shows it", self.path) from None
-        with lock, closing(Ledger(self.ledger)) as ledger:
-            yield ledger
+        with lock:
+            yield
 
     def driven(self) -> bool:
         try:

@@ -7,6 +7,7 @@ import os
 import shutil
 import weakref
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
@@ -16,6 +17,10 @@ from filelock import FileLock
 CACHE_VERSION = 1
 
 _mapped: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
+
+Supplier = Callable[[str, str, Path], bool]
+"""Given a stage's name and key, fills an empty folder with it from elsewhere, and says whether it could."""
+_suppliers: list[Supplier] = []
 
 
 def cache_root() -> Path:
@@ -37,6 +42,22 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def supply_stages(supplier: Supplier) -> None:
+    """From now on, this process asks `supplier` for a missing stage before it builds it."""
+    _suppliers[:] = [supplier]
+
+
+def has_stage(name: str, key: str) -> bool:
+    """Whether a stage can be had without building it."""
+
+    def refuse(folder: Path) -> None:
+        raise LookupError
+
+    with suppress(LookupError):
+        return (stage(name, key, refuse) if _suppliers else cache_root() / name / key).is_dir()
+    return False
+
+
 def stage(name: str, key: str, build: Callable[[Path], None]) -> Path:
     """The folder of stage `name` for `key`. If it is missing, `build` fills an empty folder that then becomes it."""
     folder = cache_root() / name / key
@@ -48,7 +69,8 @@ def stage(name: str, key: str, build: Callable[[Path], None]) -> Path:
                 shutil.rmtree(partial, ignore_errors=True)
                 partial.mkdir()
                 try:
-                    build(partial)
+                    if not any(supply(name, key, partial) for supply in _suppliers):
+                        build(partial)
                     partial.rename(folder)
                 finally:
                     shutil.rmtree(partial, ignore_errors=True)

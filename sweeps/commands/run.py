@@ -9,9 +9,7 @@ from sweeps.commands.arguments import add_spec_arguments, spec_from
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_spec_arguments(parser)
     parser.add_argument("--out", type=Path, metavar="DIR", help="the sweep folder; by default runs/NAME")
-    parser.add_argument(
-        "--address", metavar="HOST:PORT", help="an existing Ray cluster whose nodes share this machine's filesystem"
-    )
+    parser.add_argument("--address", metavar="HOST:PORT", help="an existing Ray cluster, of which this is a node")
     parser.add_argument("--dry-run", action="store_true", help="show what would be searched, and write nothing")
 
 

@@ -1,10 +1,9 @@
 """The machines that a sweep runs on. Ray starts when something first needs it."""
 
 import math
-import os
-import secrets
+import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,71 +11,83 @@ from pathlib import Path
 from typing import Any
 
 from semnmt_core import InputError, SemnmtError
+from sweeps.executor.code import runtime_environment
+from sweeps.executor.nodes import HEAD, Growth, Node, count_slots, fit, read_growth
 from sweeps.executor.start import ray_session
+from sweeps.executor.supplies import Supplies, remote_supplies
 from sweeps.spec.options import ResourceOptions
-from sweeps.store import Store
+from sweeps.store import FolderStore, Store
 
-_PROBE = "probe"
+_SECONDS_BETWEEN_COUNTS = 3
+_MAPPER_RESTARTS = 10
 
 
-@dataclass(frozen=True)
+@dataclass
 class Capacity:
     cpus: float
     gpus: float
     """What one trial takes."""
     slots: int
-    """How many run at once."""
+    """How many can run at once. It is 0 while an existing cluster has lost every node that would do."""
     scratch: Path
-
-
-def fit(wanted: ResourceOptions, nodes: list[dict[str, float]]) -> tuple[float, int]:
-    """A trial's share of a GPU, and how many trials fit on `nodes` at once. Ray would wait for ever if none did."""
-    gpus = wanted.gpus if wanted.gpus is not None else float(any(node.get("GPU") for node in nodes))
-    slots = 0
-    for node in nodes:
-        by_cpu = math.floor(node.get("CPU", 0) / wanted.cpus + 1e-9)
-        slots += min(by_cpu, int(node.get("GPU", 0)) * math.floor(1 / gpus + 1e-9)) if gpus else by_cpu
-    if not slots:
-        offered = "; ".join(sorted({f"{n.get('CPU', 0):g} CPUs and {n.get('GPU', 0):g} GPUs" for n in nodes}))
-        raise InputError(f"resources: a trial needs {wanted.cpus:g} CPUs and {gpus:g} GPUs, but nodes have {offered}")
-    return gpus, min(slots, wanted.workers or slots)
+    supplies: Supplies
 
 
 class Cluster(ExitStack):
-    def __init__(self, wanted: ResourceOptions, store: Store, address: str | None) -> None:
+    def __init__(
+        self,
+        wanted: ResourceOptions,
+        folder: FolderStore,
+        address: str | None,
+        store: Store | None = None,
+        plugins: Mapping[str, str] | None = None,
+    ) -> None:
+        """Workers write to `store`, which is by default the sweep's `folder`."""
         super().__init__()
         self.wanted = wanted
-        self.store = store
         self.address = address
+        self._folder, self._store, self._plugins = folder, store or folder, plugins or {}
+        self._growth, self._counted = Growth(), 0.0
 
     @cached_property
     def capacity(self) -> Capacity:
         """Start Ray or connect to it, and check that a trial can run."""
-        local_gpus = 0 if self.address or self.wanted.gpus == 0 else _local_gpus()
-        scratch = self.enter_context(ray_session(self.address, local_gpus))
-        import ray
-
-        nodes = [node for node in ray.nodes() if node["Alive"]]
-        gpus, slots = fit(self.wanted, [node["Resources"] for node in nodes])
         if self.address:
-            self._check_store(nodes)
-        return Capacity(self.wanted.cpus, gpus, slots, scratch)
+            session = ray_session(self.address, code=lambda folder: runtime_environment(folder, self._plugins))
+            scratch = self.enter_context(session)
+            self._growth = self._read_growth()
+        else:
+            scratch = self.enter_context(ray_session(gpus=0 if self.wanted.gpus == 0 else _local_gpus()))
+        gpus, slots = fit(self.wanted, _live_nodes(), self._growth)
+        remote = self.enter_context(remote_supplies(self._store, self._folder)) if self.address else None
+        return Capacity(self.wanted.cpus, gpus, slots, scratch, remote or Supplies(self._store))
+
+    def recount(self) -> None:
+        """Follow the nodes that come and go. It is cheap to call often."""
+        if self.address and time.monotonic() - self._counted > _SECONDS_BETWEEN_COUNTS:
+            self._counted, capacity = time.monotonic(), self.capacity
+            slots = count_slots(capacity.cpus, capacity.gpus, _live_nodes(), self._growth)
+            capacity.slots = min(slots, self.wanted.workers or slots)
 
     def spread(self, function: Callable[[Any], Any], chunks: Iterable[Any]) -> Iterator[Any]:
         """`map` on the workers, each with a whole GPU if trials use one. A worker keeps what `function` loads."""
-        capacity = self.capacity
+        capacity, chunks = self.capacity, list(chunks)
         import ray
 
-        count = min(capacity.slots, int(ray.cluster_resources()["GPU"])) if capacity.gpus else capacity.slots
-        mapper = ray.remote(num_cpus=capacity.cpus, num_gpus=math.ceil(capacity.gpus))(_Mapper)
-        workers: list[Any] = []
+        gpus = math.ceil(capacity.gpus)
+        count = min(len(chunks), capacity.slots, count_slots(capacity.cpus, gpus, _live_nodes(), self._growth))
+        restarts = {"max_restarts": _MAPPER_RESTARTS, "max_task_retries": _MAPPER_RESTARTS} if self.address else {}
+        mapper = ray.remote(num_cpus=capacity.cpus, num_gpus=gpus, **restarts)(_Mapper)
+        workers = [mapper.remote(function, capacity.supplies) for _ in range(max(count, 1))]
+        # A chunk goes to whichever is free, since the autoscaler may never find a node for some of them.
+        busy = {worker.ready.remote(): worker for worker in workers}
         pending: deque[Any] = deque()
         try:
-            for index, chunk in enumerate(chunks):
-                if index < count:
-                    workers.append(mapper.remote(function, shared_environment()))
-                pending.append(workers[index % count].apply.remote(chunk))
-                if len(pending) > 2 * count:
+            for chunk in chunks:
+                worker = busy.pop(ray.wait(list(busy), fetch_local=False)[0][0])
+                pending.append(worker.apply.remote(chunk))
+                busy[pending[-1]] = worker
+                while pending[0] not in busy:
                     yield ray.get(pending.popleft())
             yield from map(ray.get, pending)
         except ray.exceptions.RayError as error:
@@ -86,33 +97,20 @@ class Cluster(ExitStack):
             for worker in workers:
                 ray.kill(worker)
 
-    def _check_store(self, nodes: list[dict[str, Any]]) -> None:
+    def _read_growth(self) -> Growth:
         import ray
-        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-        token = secrets.token_bytes(16)
-        self.store.put(_PROBE, token)
+        port = ray.get_runtime_context().gcs_address.rpartition(":")[2]
         try:
-            for node in (node for node in nodes if node["Resources"].get("CPU")):
-                there = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-                read = ray.remote(num_cpus=0, scheduling_strategy=there)(_read_probe)
-                try:
-                    found = ray.get(read.remote(self.store))
-                except ray.exceptions.RayError as error:
-                    raise InputError(f"node {node['NodeName']} cannot run semnmt; is it installed? {error}") from None
-                if found != token:
-                    raise InputError(
-                        f"node {node['NodeName']} cannot see the sweep folder. With --address, every node needs "
-                        "--out and the corpus at the same paths, on a shared filesystem"
-                    )
-        finally:
-            self.store.delete(_PROBE)
+            return ray.get(ray.remote(num_cpus=0, resources={HEAD: 0.001})(read_growth).remote(port))
+        except ray.exceptions.RayError as error:
+            raise InputError(f"--address: the head node cannot run semnmt; has it the libraries? {error}") from None
 
 
-def shared_environment() -> dict[str, str]:
-    """What a worker on an existing cluster needs of the driver's environment."""
-    paths = {name: os.environ.get(name) for name in ("SEMNMT_CACHE", "SEMNMT_FAIRSEQ_PYTHON")}
-    return {name: str(Path(path).expanduser().absolute()) for name, path in paths.items() if path}
+def _live_nodes() -> list[Node]:
+    import ray
+
+    return [node["Resources"] for node in ray.nodes() if node["Alive"]]
 
 
 def _local_gpus() -> int:
@@ -121,17 +119,12 @@ def _local_gpus() -> int:
     return torch.cuda.device_count() if torch.cuda.is_available() else 0
 
 
-def _read_probe(store: Store) -> bytes | None:
-    try:
-        return store.get(_PROBE)
-    except OSError:
-        return None
-
-
 class _Mapper:
-    def __init__(self, function: Callable[[Any], Any], environment: dict[str, str]) -> None:
-        os.environ.update(environment)
-        self.function = function
+    def __init__(self, function: Callable[[Any], Any], supplies: Supplies) -> None:
+        self.function = supplies.own_function(function)
+
+    def ready(self) -> None:
+        pass
 
     def apply(self, chunk: Any) -> Any:
         return self.function(chunk)

@@ -3,12 +3,12 @@
 import time
 
 from semnmt_core import SemnmtError
-from sweeps.executor.worker import Blocked, Event, Failed, Paused, Scored, Validated
+from sweeps.executor.worker import Blocked, Died, Event, Failed, Paused, Scored, Validated
 from sweeps.ledger import Ledger
 from sweeps.planner.ranking import ranked
 from sweeps.results import Trial
 from sweeps.spec import Spec
-from sweeps.store import CHECKPOINTS, Store
+from sweeps.store import Store, prune_checkpoints
 
 MOST_LOSSES = 3
 """A trial under which this many workers die at one point, as when it needs too much memory, has failed."""
@@ -23,11 +23,9 @@ class Recorder:
     def record(self, number: int, event: Event) -> None:
         match event:
             case Validated(point, checkpoint, parameters):
-                earlier = self.ledger.trials[number].checkpoint
                 progress = {"updates": point.updates, "seconds": point.seconds, "parameters": parameters}
                 self.ledger.update(number, point, None, checkpoint=checkpoint, **progress)
-                if earlier and earlier != checkpoint:
-                    self.store.delete(earlier)
+                prune_checkpoints(self.store, [checkpoint], number)
             case Paused():
                 self.ledger.update(number, outcome="paused", state="paused")
             case Scored(complete, scores, signatures, speed):
@@ -35,6 +33,8 @@ class Recorder:
                 self._end(number, state, scores=scores, signatures=signatures, sentences_per_second=speed)
             case Failed(error):
                 self._end(number, "failed", error=error)
+            case Died(error):
+                self.lost(number, error)
             case Blocked(reason):
                 raise SemnmtError(f"trial {number} cannot go on: {reason}. Put that right, and the sweep can continue")
 
@@ -50,8 +50,7 @@ class Recorder:
             if trial.state == "running":
                 self.ledger.update(trial.number, outcome="interrupted", state="paused")
         self._prune()
-        for key in set(self.store.keys_under(CHECKPOINTS)) - {t.checkpoint for t in self.ledger.trials.values()}:
-            self.store.delete(key)
+        prune_checkpoints(self.store, [trial.checkpoint for trial in self.ledger.trials.values()])
 
     def best(self) -> Trial | None:
         """The best trial on dev, controls aside."""
@@ -67,4 +66,4 @@ class Recorder:
         for trial in list(self.ledger.trials.values()):
             if trial.checkpoint and not trial.open and trial is not best:
                 self.ledger.update(trial.number, checkpoint=None)
-                self.store.delete(trial.checkpoint)
+                prune_checkpoints(self.store, [], trial.number)

@@ -28,7 +28,9 @@ def _clear_up(folder: Path) -> None:
     # They are known from those of any other cluster by the logs that they hold open in this folder.
     for process in psutil.process_iter(["cmdline"]):
         with suppress(psutil.Error):
-            ray = "".join(process.info["cmdline"] or ()).startswith("ray::")
+            words = process.info["cmdline"] or [""]
+            # One that is only starting still has its command line.
+            ray = words[0].startswith("ray::") or any("/ray/" in word for word in words[:3])
             if ray and any(Path(file.path).is_relative_to(folder) for file in process.open_files()):
                 process.kill()
     shutil.rmtree(folder, ignore_errors=True)

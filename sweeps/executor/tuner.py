@@ -2,19 +2,25 @@
 
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 from unittest import mock
 
+import ray
 from ray import tune
 from ray.tune.search import Searcher
 
-from sweeps.executor.cluster import Capacity, shared_environment
+from semnmt_core import InputError
+from sweeps.executor.cluster import Capacity
+from sweeps.executor.losses import Losses
 from sweeps.executor.recorder import Recorder
 from sweeps.executor.scoring import Scoring
-from sweeps.executor.worker import Validated, run_job
-from sweeps.planner.planner import Planner
+from sweeps.executor.supplies import Reads, Supplies
+from sweeps.executor.worker import Blocked, Died, Failed, Validated, run_job
+from sweeps.planner.planner import Job, Planner
 
 _TUNE = {
     # The ledger is the record, so Tune needs no logs or snapshots of its own.
@@ -24,26 +30,27 @@ _TUNE = {
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
     # The newer output prints a banner even when told to be silent.
     "RAY_AIR_NEW_OUTPUT": "0",
+    # Every job that is handed out asks for its resources at once, which is how an autoscaler learns of it.
+    "TUNE_MAX_PENDING_TRIALS_PG": "100000",
 }
 
 
-def run_jobs(planner: Planner, recorder: Recorder, capacity: Capacity, tick: Callable[[], None]) -> None:
+def run_jobs(planner: Planner, recorder: Recorder, capacity: Capacity, reads: Reads, tick: Callable[[], None]) -> None:
     """Run jobs until the planner has none. `tick` is called several times a second."""
-    context = {"store": recorder.store, "threads": max(1, int(capacity.cpus)), "gpu": capacity.gpus > 0}
-    context["environment"] = shared_environment()
-    pending = {"TUNE_MAX_PENDING_TRIALS_PG": str(capacity.slots)}
+    # Not in each job's `config`, which Tune writes to disk: a storage URI may hold credentials.
+    worker = tune.with_parameters(_Worker, capacity=capacity, reads=reads)
     with (
         ThreadPoolExecutor(1) as thread,
-        mock.patch.dict(os.environ, _TUNE | pending),
+        mock.patch.dict(os.environ, _TUNE),
         warnings.catch_warnings(action="ignore"),
         # For its usage statistics, this imports MLflow and every other tracker that is installed, which takes seconds.
         mock.patch("ray.air._internal.usage.tag_callbacks"),
     ):
-        scoring = Scoring(recorder, thread)
+        events = _Events(Scoring(recorder, thread), Losses(recorder), tick)
         tune.Tuner(
-            tune.with_resources(_Worker, {"cpu": capacity.cpus, "gpu": capacity.gpus}),
+            tune.with_resources(worker, {"cpu": capacity.cpus, "gpu": capacity.gpus}),
             tune_config=tune.TuneConfig(
-                search_alg=_Jobs(planner, capacity.slots, context, scoring),
+                search_alg=_Jobs(planner, capacity, events),
                 num_samples=-1,
                 reuse_actors=True,
                 trial_dirname_creator=lambda trial: trial.trial_id,
@@ -51,7 +58,7 @@ def run_jobs(planner: Planner, recorder: Recorder, capacity: Capacity, tick: Cal
             run_config=tune.RunConfig(
                 name="jobs",
                 storage_path=str(capacity.scratch),
-                callbacks=[_Events(scoring, tick)],
+                callbacks=[events],
                 checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
                 verbose=0,
             ),
@@ -59,17 +66,18 @@ def run_jobs(planner: Planner, recorder: Recorder, capacity: Capacity, tick: Cal
 
 
 class _Worker(tune.Trainable):
-    def setup(self, config: dict[str, Any]) -> None:
-        os.environ.update(config["environment"])
+    def setup(self, config: dict[str, Any], capacity: Capacity, reads: Reads) -> None:
         import torch
 
-        torch.set_num_threads(config["threads"])
+        torch.set_num_threads(max(1, int(capacity.cpus)))
+        self.supplies: Supplies = capacity.supplies
+        self.reads, self.holds_gpu = reads, capacity.gpus > 0
         # A cluster may declare a GPU that has no hardware behind it.
-        self.cuda = torch.cuda if config["gpu"] and torch.cuda.is_available() else None
-        self.events = run_job(config["job"], config["store"], "cuda" if self.cuda else "cpu", config["gpu"])
+        self.cuda = torch.cuda if self.holds_gpu and torch.cuda.is_available() else None
+        self.reset_config(config)
 
     def reset_config(self, config: dict[str, Any]) -> bool:
-        self.setup(config)
+        self.events = self._events(config["job"])
         return True
 
     def step(self) -> dict[str, Any]:
@@ -80,6 +88,21 @@ class _Worker(tune.Trainable):
             self.cuda.synchronize()
         return {"event": event, "done": event is None}
 
+    def _events(self, job: Job) -> Iterator[Any]:
+        """The id of this node, and then the job's events."""
+        yield ray.get_runtime_context().get_node_id()
+        node = f"node {ray.util.get_node_ip_address()}"
+        try:
+            job = replace(job, settings=self.supplies.own_settings(job.settings, self.reads))
+        except (OSError, InputError) as error:
+            yield Blocked(f"on {node}, {error}")
+            return
+        for event in run_job(job, self.supplies.own_store(), "cuda" if self.cuda else "cpu", self.holds_gpu):
+            reason = event.error.partition("\n")[0] if isinstance(event, Failed) else ""
+            # A library that this node lacks would fail one trial after another, each for good.
+            lacking = reason.startswith("ModuleNotFoundError") or "pip install" in reason
+            yield Blocked(f"on {node}, {reason}") if lacking else event
+
 
 class _DriverOnly:
     def __getstate__(self) -> dict[str, Any]:
@@ -88,19 +111,20 @@ class _DriverOnly:
 
 
 class _Jobs(_DriverOnly, Searcher):
-    def __init__(self, planner: Planner, slots: int, context: dict[str, Any], scoring: Scoring) -> None:
+    def __init__(self, planner: Planner, capacity: Capacity, events: "_Events") -> None:
         super().__init__()
-        self.scoring = scoring
         self.planner = planner
-        self.slots = slots
-        self.context = context
+        self.capacity = capacity
+        self.events = events
 
     def suggest(self, trial_id: str) -> dict[str, Any] | str | None:
         # With no job under way, Tune asks this again and again, and calls nothing else.
-        self.scoring.collect()
+        self.events.attend()
         running = sum(trial.state == "running" for trial in self.planner.ledger.trials.values())
-        if running - len(self.scoring.pending) < self.slots and (job := self.planner.next_job()):
-            return {"job": job, **self.context}
+        # With no node left, one job waits for the next to join.
+        free = max(1, self.capacity.slots) - running + len(self.events.scoring.pending)
+        if free > 0 and (job := self.planner.next_job()):
+            return {"job": job}
         return None if running else Searcher.FINISHED
 
     def on_trial_complete(self, trial_id: str, result: dict | None = None, error: bool = False) -> None:
@@ -108,28 +132,48 @@ class _Jobs(_DriverOnly, Searcher):
 
 
 class _Events(_DriverOnly, tune.Callback):
-    def __init__(self, scoring: Scoring, tick: Callable[[], None]) -> None:
+    def __init__(self, scoring: Scoring, losses: Losses, tick: Callable[[], None]) -> None:
         self.scoring = scoring
+        self.losses = losses
         self.tick = tick
+        self.nodes: dict[str, str] = {}
         self.over: set[str] = set()
         self.error: Exception | None = None
 
     def on_trial_result(self, iteration: int, trials: list, trial: Any, result: dict, **info: Any) -> None:
-        try:
-            if event := result.pop("event"):
-                self.scoring.take(trial.config["job"], event)
+        job, event = trial.config["job"], result.pop("event")
+        with self._postponing_errors():
+            if isinstance(event, str):
+                self.nodes[trial.trial_id] = event
+                self.losses.started()
+            elif event:
+                if isinstance(event, Died):
+                    self.losses.add(job.trial, self.nodes[trial.trial_id], event.error)
+                else:
+                    self.scoring.take(job, event)
                 if not isinstance(event, Validated):
                     self.over.add(trial.trial_id)
-        except Exception as error:
-            self.error = error
 
     def on_trial_error(self, iteration: int, trials: list, trial: Any, **info: Any) -> None:
         if trial.trial_id not in self.over:
-            self.scoring.recorder.lost(trial.config["job"].trial, str(trial.get_error()))
+            self.over.add(trial.trial_id)
+            with self._postponing_errors():
+                self.losses.add(trial.config["job"].trial, self.nodes.get(trial.trial_id), trial.get_error())
 
     def on_step_end(self, iteration: int, trials: list, **info: Any) -> None:
-        # Raised while a result is handled, an error would be buried in one of Tune's.
+        self.attend()
+
+    def attend(self) -> None:
         if self.error:
             raise self.error
         self.scoring.collect()
+        self.losses.decide()
         self.tick()
+
+    @contextmanager
+    def _postponing_errors(self) -> Iterator[None]:
+        """Raised while a result is handled, an error would be buried in one of Tune's."""
+        try:
+            yield
+        except Exception as error:
+            self.error = error

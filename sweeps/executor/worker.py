@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import semnmt_core as core
+from sweeps.engines.engine import ProcessDiedError
 from sweeps.engines.settings import TrialSettings
+from sweeps.executor.resume import resume
 from sweeps.planner.planner import Job
 from sweeps.results import Point, spent
 from sweeps.store import Store, checkpoint_key, encode_lines, trial_prefix
@@ -53,7 +55,14 @@ class Blocked:
     reason: str
 
 
-Event = Validated | Paused | Scored | Failed | Blocked
+@dataclass(frozen=True)
+class Died:
+    """The engine's own process was killed, which counts as the loss of a worker."""
+
+    error: str
+
+
+Event = Validated | Paused | Scored | Failed | Blocked | Died
 
 
 def run_job(job: Job, store: Store, device: str, holds_gpu: bool = False) -> Iterator[Event | Translated]:
@@ -71,7 +80,9 @@ def score_job(job: Job, translated: Translated) -> Event:
         return _fault(error)
 
 
-def _fault(error: Exception) -> Blocked | Failed:
+def _fault(error: Exception) -> Blocked | Died | Failed:
+    if isinstance(error, ProcessDiedError):
+        return Died(str(error))
     if isinstance(error, OSError):
         return Blocked(str(error))
     return Failed(f"{type(error).__name__}: {error}\n\n{traceback.format_exc()}")
@@ -82,12 +93,8 @@ def _train(job: Job, store: Store, device: str, holds_gpu: bool) -> Iterator[Eve
     corpus = core.prepare(settings)
     trainer = settings.trainer(corpus, device)
     progress = job.progress
-    if job.checkpoint:
-        try:
-            trainer.restore(store.get(job.checkpoint))
-        except (FileNotFoundError, core.SemnmtError):
-            # Its seed takes it down the same path again.
-            trainer, progress = settings.trainer(corpus, device), 0.0
+    if job.checkpoint and not resume(trainer, store, job.checkpoint):
+        progress = 0.0
     while not trainer.finished and (progress < job.until or job.until == 1):
         evaluation = trainer.advance()
         point = Point(evaluation.updates, evaluation.tokens, evaluation.seconds, dict(evaluation.metrics), time.time())

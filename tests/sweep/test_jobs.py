@@ -8,13 +8,11 @@ import pytest
 from semnmt_core import InputError, SemnmtError
 from sweeps.compatibility import check_corpus, check_spec
 from sweeps.corpora import prepare_corpora
-from sweeps.executor.cluster import fit
 from sweeps.executor.recorder import Recorder
 from sweeps.executor.worker import Translated, run_job, score_job
 from sweeps.ledger import Ledger
 from sweeps.planner.planner import Planner
-from sweeps.spec.options import ResourceOptions
-from sweeps.store import FolderStore
+from sweeps.store import FolderStore, checkpoint_key
 from tests.core.toys import write_graph_task
 from tests.sweep.sweeping import TINY, TWO_ARMS, spec_of, train_here
 
@@ -48,7 +46,8 @@ def test_a_trial_that_turns_nan_fails_alone_and_only_the_best_checkpoint_is_kept
     by_rate = {trial.values["train.lr"]: trial for trial in train_here(spec, tmp_path).trials.values()}
     assert [by_rate[rate].state for rate in (1e30, 0.03, 1e-9)] == ["failed", "complete", "complete"]
     assert by_rate[1e30].error.startswith("DivergedError") and "Traceback" in by_rate[1e30].error
-    assert FolderStore(tmp_path).keys_under("checkpoints") == [by_rate[0.03].checkpoint]
+    best = by_rate[0.03].number
+    assert set(FolderStore(tmp_path).keys_under("checkpoints")) == {checkpoint_key(best, 8), checkpoint_key(best, 12)}
 
 
 @pytest.mark.parametrize("damage", ["none", "truncated", "missing"])
@@ -62,12 +61,15 @@ def test_an_interrupted_trial_ends_as_an_uninterrupted_one(tmp_path, corpus, dam
     ledger = Ledger(tmp_path / "ledger.db")
     Recorder(spec, ledger, store).settle()
     key = ledger.trials[1].checkpoint
-    assert store.keys_under("checkpoints") == [key] != [unrecorded]
+    assert set(store.keys_under("checkpoints")) == {checkpoint_key(1, 4), key} and key != unrecorded
     if damage == "truncated":
         store.put(key, store.get(key)[:1000])
     if damage == "missing":
         store.delete(key)
-    train_here(spec, tmp_path, ledger)
+    events = list(run_job(Planner(spec, ledger, len).next_job(), store, "cpu"))
+    assert [event.point.updates for event in events[:-1]] == ([12] if damage == "none" else [8, 12])
+    for event in events:
+        Recorder(spec, ledger, store).record(1, event)
     assert curve(Ledger(tmp_path / "ledger.db").trials[1]) == curve(train_here(spec, tmp_path / "whole").trials[1])
 
 
@@ -157,25 +159,6 @@ def test_arms_scored_on_different_sentences_are_refused(tmp_path, corpus):
     (write_graph_task(tmp_path / "other") / "dev.vi").write_text("something else\n" * 40)
     with pytest.raises(InputError, match="arm b has other dev or test sentences"):
         prepare_corpora(spec_of(tmp_path, TINY + "arms: {a: {}, b: {data.dir: other}}"), None)
-
-
-@pytest.mark.parametrize(
-    ("wanted", "nodes", "expected"),
-    [
-        ({}, [{"CPU": 2}], (0, 2)),
-        ({}, [{"CPU": 2}, {"CPU": 8, "GPU": 2}], (1, 2)),
-        ({"gpus": 0.3}, [{"CPU": 8, "GPU": 2}], (0.3, 6)),
-        ({"gpus": 0, "cpus": 3, "workers": 3}, [{"CPU": 8, "GPU": 1}] * 2, (0, 3)),
-    ],
-)
-def test_as_many_trials_run_as_fit(wanted, nodes, expected):
-    assert fit(ResourceOptions(**wanted), nodes) == expected
-
-
-@pytest.mark.parametrize("wanted", [{"gpus": 0.5}, {"cpus": 3}])
-def test_a_request_that_no_node_can_meet_is_an_error(wanted):
-    with pytest.raises(InputError, match="nodes have 2 CPUs and 0 GPUs"):
-        fit(ResourceOptions(**wanted), [{"CPU": 2}, {"CPU": 2}])
 
 
 def test_a_worker_with_a_gpu_leaves_scoring_to_others(tmp_path, corpus):

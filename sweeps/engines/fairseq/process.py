@@ -11,7 +11,8 @@ import socket
 import subprocess
 import tempfile
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import sendfds
 from pathlib import Path
@@ -19,6 +20,7 @@ from typing import Any
 
 import sweeps
 from semnmt_core import DivergedError, InputError, SemnmtError
+from sweeps.engines.engine import ProcessDiedError
 
 VARIABLE = "SEMNMT_FAIRSEQ_PYTHON"
 _ROOT = Path(sweeps.__file__).parent.parent
@@ -80,21 +82,27 @@ class Session:
         self.folder = Path(tempfile.mkdtemp(dir=server.folder))
         weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
         ours, theirs = socket.socketpair()
-        with theirs:
-            sendfds(server.control, [theirs.fileno()])
         self._connection = Connection(ours.detach())
-        self._connection.send_bytes(bytes(self.folder))
+        with theirs, self._alive():
+            sendfds(server.control, [theirs.fileno()])
+            self._connection.send_bytes(bytes(self.folder))
 
     def call(self, method: str, **arguments: Any) -> Any:
         """Call a method of the child's `Trial`. Arguments and answers are JSON."""
-        try:
+        with self._alive():
             self._connection.send_bytes(json.dumps([method, arguments]).encode())
             kind, answer = json.loads(self._connection.recv_bytes())
-        except (EOFError, ConnectionError):
-            raise SemnmtError(f"fairseq's process died, perhaps for lack of memory\n{_tail(self.folder)}") from None
         if kind != "done":
             raise _ERRORS.get(kind, SemnmtError)(answer)
         return answer
+
+    @contextmanager
+    def _alive(self) -> Iterator[None]:
+        try:
+            yield
+        except (EOFError, ConnectionError):
+            problem = "fairseq's process died, perhaps for lack of memory"
+            raise ProcessDiedError(f"{problem}\n{_tail(self.folder)}") from None
 
 
 def _tail(folder: Path) -> str:
