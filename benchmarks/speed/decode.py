@@ -11,7 +11,7 @@ from statistics import median
 from typing import NamedTuple
 
 from benchmarks.speed.bench import Bench, Unavailable, peers_python, run
-from benchmarks.speed.fairseq import CHECKPOINT, SAMPLE_ROWS, Fairseq, dev_bleu
+from benchmarks.speed.fairseq import CHECKPOINT, Fairseq, dev_bleu
 from benchmarks.speed.shapes import PRECISIONS
 from benchmarks.speed.stopwatch import reported_seconds, watching
 from benchmarks.speed.table import Table, verdict
@@ -50,7 +50,7 @@ def measure(bench: Bench) -> Table:
                 rounds = [{name: decode(beam, batch) for name, decode in (peers | ours).items()} for batch in batches]
                 _add_rows(table, twins, beam, {name: [each[name] for each in rounds] for name in rounds[0]})
     table.notes += [
-        f"The models of `twins` translate {SAMPLE_ROWS} sentences of Multi30k's dev split, with the same beam and"
+        "The models of `twins` translate Multi30k's dev split, with the same beam and"
         " length limit. `Whole` is the process, start-up and loading included. `Search` is the time that the same run"
         " spends in the call that translates: for us from raw text to raw text, for fairseq only its"
         " `SequenceGenerator`. fairseq reads input that is already cut and binarised, and its output stays in pieces."
@@ -92,7 +92,7 @@ def _ours(twins: Twins, precision: str, scratch: Path) -> Decoder:
     manifest["settings"]["train.precision"] = precision
     (folder / "model.json").write_text(json.dumps(manifest))
     source, output = scratch / "input", scratch / "output"
-    source.write_text("\n".join(twins.corpus.text.splits["dev"].sources()[:SAMPLE_ROWS]) + "\n", encoding="utf-8")
+    source.write_text("\n".join(twins.corpus.text.splits["dev"].sources()) + "\n", encoding="utf-8")
 
     def decode(beam: int, _: int) -> Decoding:
         arguments = ("translate", folder, "--beam", beam, "-i", source, "-o", output)
@@ -109,7 +109,7 @@ def _peer(fairseq: Fairseq, *command: object) -> Decoding:
 
 
 def _fairseq(fairseq: Fairseq, folder: Path, beam: int, batch: int) -> Decoding:
-    command = fairseq.generating(folder, "sample", beam, batch)
+    command = fairseq.generating(folder, beam, batch)
     return _peer(fairseq, *watching("fairseq.sequence_generator:SequenceGenerator.generate", command))
 
 
@@ -123,7 +123,7 @@ def _ctranslate2(fairseq: Fairseq, folder: Path, scratch: Path) -> dict[str, Dec
     run("env", f"PYTHONPATH={lent}", *converter, *paths)
 
     def decode(precision: str, beam: int, batch: int) -> Decoding:
-        arguments = (model, precision, fairseq.pieces("sample", "source"), beam, batch, *fairseq.room)
+        arguments = (model, precision, fairseq.pieces("dev", "source"), beam, batch, *fairseq.room)
         return _peer(fairseq, python, "-m", "benchmarks.speed.ct2", *arguments)
 
     return {f"CTranslate2 {precision}": partial(decode, precision) for precision in ("float32", "int8")}

@@ -13,9 +13,8 @@ from semnmt_core.corpus.cache import key_of
 from semnmt_core.corpus.subwords import SIDES, UNKNOWN
 
 CHECKPOINT = "checkpoint_last.pt"
-SAMPLE_ROWS = 500
-_SPLITS = {"train": "train", "dev": "valid", "sample": "test"}
-"""fairseq's name for each split. The sample is the first rows of dev."""
+_SPLITS = {"train": "train", "dev": "valid"}
+"""fairseq's name for each split."""
 
 
 class Fairseq:
@@ -48,8 +47,8 @@ class Fairseq:
         (folder / CHECKPOINT).unlink(missing_ok=True)
         return run(*self.training(*flags, "--save-dir", folder, "--no-save-optimizer-state"))
 
-    def generating(self, folder: Path, split: str, beam: int, batch: int) -> list[object]:
-        data = (self.binary, "--gen-subset", _SPLITS[split], "--batch-size", batch, "--num-workers", 0)
+    def generating(self, folder: Path, beam: int, batch: int) -> list[object]:
+        data = (self.binary, "--gen-subset", _SPLITS["dev"], "--batch-size", batch, "--num-workers", 0)
         search = ("--beam", beam, "--max-len-a", self.room[0], "--max-len-b", self.room[1])
         return self.command("generate", *data, "--path", folder / CHECKPOINT, *search, "--log-format", "none")
 
@@ -61,15 +60,14 @@ class Fairseq:
         return [self._subwords.decode([self._ids.get(piece, UNKNOWN) for piece in line.split()]) for line in lines]
 
     def greedy_bleu(self, folder: Path) -> float:
-        return dev_bleu(self.corpus, self.hypotheses(run(*self.generating(folder, "dev", beam=1, batch=128)).output))
+        return dev_bleu(self.corpus, self.hypotheses(run(*self.generating(folder, beam=1, batch=128)).output))
 
     def _preprocess(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         names = self._subwords.pieces
         for split, side in product(_SPLITS, SIDES):
-            tokens = self.corpus.tokens.splits["dev" if split == "sample" else split][side]
-            rows = range(SAMPLE_ROWS if split == "sample" else len(tokens))
-            lines = (" ".join(names[token] for token in tokens[row]) + "\n" for row in rows)
+            tokens = self.corpus.tokens.splits[split][side]
+            lines = (" ".join(names[token] for token in tokens[row]) + "\n" for row in range(len(tokens)))
             self.pieces(split, side).write_text("".join(lines), encoding="utf-8")
         partial = self.folder / "partial"
         shutil.rmtree(partial, ignore_errors=True)
@@ -77,15 +75,13 @@ class Fairseq:
         splits = [f"--{name}pref={self.folder / split}" for split, name in _SPLITS.items()]
         run(*self.command("preprocess", *languages, *splits, "--destdir", partial))
         # With no target to read, fairseq-generate spends no time on scoring, which `semnmt translate` never does.
-        for target in [*partial.glob("valid.*.target.*"), *partial.glob("test.*.target.*")]:
+        for target in partial.glob("valid.*.target.*"):
             target.unlink()
         partial.rename(self.binary)
 
 
 def dev_bleu(corpus: Corpus, hypotheses: Sequence[str]) -> float:
-    """The BLEU of translations of dev's first rows."""
-    references = [stream[: len(hypotheses)] for stream in corpus.text.splits["dev"].references()]
-    return corpus.scorer.score(hypotheses, references, ["bleu"]).values["bleu"]
+    return corpus.score("dev", hypotheses, ["bleu"]).values["bleu"]
 
 
 def parameters(log: str) -> int:

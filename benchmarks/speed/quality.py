@@ -36,13 +36,12 @@ def measure(bench: Bench) -> Table:
             folder = Path(scratch) / "fairseq"
             done = fairseq.train(fairseq_flags(multi30k(bench, "transformer", 128, FAIRSEQ_RECIPE | changes)), folder)
             add("fairseq", seed, parameters(done.output), done.cpu, fairseq.greedy_bleu(folder))
-            for precision in PRECISIONS:
-                folder = Path(scratch) / precision
-                sets = [f"--set={key}={value}" for key, value in {**changes, "train.precision": precision}.items()]
-                done = run(SEMNMT, "train", SPEC, "--data", corpus.settings.data.dir, *sets, "--out", folder)
-                ours = load(folder, "cpu")
-                hypotheses = ours.translate(corpus.text.splits["dev"].sources(), beam=1)
-                add(f"semnmt {precision}", seed, ours.model.size(), done.cpu, dev_bleu(corpus, hypotheses))
+            folder = Path(scratch) / "semnmt"
+            sets = [f"--set={key}={value}" for key, value in changes.items()]
+            done = run(SEMNMT, "train", SPEC, "--data", corpus.settings.data.dir, *sets, "--out", folder)
+            ours = load(folder, "cpu")
+            hypotheses = ours.translate(corpus.text.splits["dev"].sources(), beam=1)
+            add(f"semnmt {PRECISIONS[0]}", seed, ours.model.size(), done.cpu, dev_bleu(corpus, hypotheses))
     _add_means(table)
     table.notes.append(
         "The seconds are those of the whole process, `fairseq-train` or `semnmt train`, on a corpus that is already"

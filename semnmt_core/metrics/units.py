@@ -3,10 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from sacrebleu.metrics import BLEU
-
-from semnmt_core.metrics.scorer import Streams
-
 
 @dataclass(frozen=True)
 class Unit:
@@ -15,8 +11,10 @@ class Unit:
     cut: Callable[[Sequence[str]], list[str]]
     """From surface sentences to their units, with spaces between."""
 
-    def bleu(self, hypotheses: Sequence[str], references: Streams) -> tuple[float, str]:
+    def bleu(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> tuple[float, str]:
         """The score and its signature."""
+        from sacrebleu.metrics import BLEU  # Translating imports this module, and should not wait for sacreBLEU.
+
         metric = BLEU(tokenize="none", force=True)
         score = metric.corpus_score(self.cut(hypotheses), [self.cut(stream) for stream in references]).score
         return float(score), f"pretok:{self.tool}|{metric.get_signature()}"

@@ -1,6 +1,7 @@
 """`semnmt translate`."""
 
 import argparse
+import gc
 import json
 import sys
 from collections import deque
@@ -35,7 +36,13 @@ def run(args: argparse.Namespace) -> None:
     if output:
         _check_output(output, [source or Path("/dev/stdin"), args.amr, args.conllu])
     runs = _runs(source, encoding)
-    translator = load_model(args.folder, args.user_dir)
+    # Searching torch's objects for garbage, as they are made and again at exit, takes a quarter of a short run.
+    gc.disable()
+    try:
+        translator = load_model(args.folder, args.user_dir)
+        gc.freeze()
+    finally:
+        gc.enable()
     if json.loads((args.folder / "model.json").read_bytes()).get("synthetic"):
         print("semnmt: this model knows only the synthetic demo corpus", file=sys.stderr)
     language = translator.pipeline.settings.data.source
