@@ -25,27 +25,37 @@ def sweep(spec, folder, *arguments):
     run = launch(SPECS / spec, "--out", out, *arguments, program=("-m", "sweeps.run"), SEMNMT_CACHE=folder / "cache")
     output = finish(run)
     seconds = time.monotonic() - started
+    print(f"{output}\n{spec}: {seconds:.0f} s")
+    return output, complete_trials(out), seconds
+
+
+def complete_trials(out):
     with (out / "trials.csv").open(encoding="utf-8-sig", newline="") as file:
         trials = list(csv.DictReader(file))
-    assert {trial["state"] for trial in trials} == {"complete"}, output
-    print(f"{output}\n{spec}: {len(trials)} trials in {seconds:.0f} s")
-    return output, trials, seconds
+    assert {trial["state"] for trial in trials} == {"complete"}
+    return trials
 
 
-@pytest.mark.parametrize("name", ["amr", "kg", "syntax", "radicals", "bert"])
+# test_installation.py runs amr.yaml, from a wheel.
+@pytest.mark.parametrize("name", ["kg", "syntax", "radicals", "bert"])
 def test_a_demo_sweep_reaches_a_verdict_within_five_minutes(name, tmp_path):
     if name == "bert":
         from transformers import AutoModel, AutoTokenizer
 
         for kind in (AutoModel, AutoTokenizer):
             kind.from_pretrained("google-bert/bert-base-multilingual-cased")
-    output, trials, seconds = sweep(f"{name}.yaml", tmp_path)
+    output, _, seconds = sweep(f"{name}.yaml", tmp_path)
+    check_demo_sweep(name, tmp_path / "out", output, seconds)
+
+
+def check_demo_sweep(name, out, output, seconds):
+    trials = complete_trials(out)
     assert seconds < FIVE_MINUTES
     assert "synthetic" in output.lower()
     assert 40 < max(float(trial["dev_bleu"]) for trial in trials) < (95 if name == "amr" else 100)
-    comparisons = json.loads((tmp_path / "out/verdict.json").read_text())["comparisons"]
+    comparisons = json.loads((out / "verdict.json").read_text())["comparisons"]
     assert comparisons and all(0 <= each["p_value"] <= 1 for each in comparisons)
-    _, _, runs = mlflow_runs(tmp_path / "out")
+    _, _, runs = mlflow_runs(out)
     assert len(runs) == len(trials)
     assert all({"best_dev_bleu", "best_dev_meteor", "best_dev_ter"} <= run.data.metrics.keys() for run in runs)
 
