@@ -27,6 +27,7 @@ COMMANDS = {
     "report": "write a sweep's verdict and report",
     "rescore": "score a sweep's saved translations with your own metric",
     "ui": "open a sweep in MLflow",
+    "cluster": "launch, submit to and tear down a cloud cluster",
     "fetch": "download a public corpus or parser model",
 }
 BAD_PATH = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError, PermissionError)

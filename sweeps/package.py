@@ -21,7 +21,7 @@ LANGUAGE_EXTRAS = ("amr", "bert", "japanese", "korean", "radicals", "spacy", "vi
 
 
 def wheel_name() -> str:
-    return f"{NAME}-{metadata.version(NAME)}-py3-none-any.whl"
+    return f"{NAME}-{_distribution().version}-py3-none-any.whl"
 
 
 def code_digest() -> str:
@@ -33,11 +33,13 @@ def code_digest() -> str:
 def wheel() -> bytes:
     """The same bytes for the same code. It needs no checkout and no build tool."""
     files = _files()
-    info = f"{NAME}-{metadata.version(NAME)}.dist-info"
-    fields = ["Metadata-Version: 2.1", f"Name: {NAME}", f"Version: {metadata.version(NAME)}"]
+    own = _distribution()
+    info = f"{NAME}-{own.version}.dist-info"
+    kept = ("Metadata-Version", "Name", "Version", "Requires-Python", "Requires-Dist", "Provides-Extra")
+    fields = [f"{key}: {value}" for key in kept for value in own.metadata.get_all(key, [])]
     files[f"{info}/METADATA"] = _lines(fields)
     files[f"{info}/WHEEL"] = _lines(["Wheel-Version: 1.0", "Root-Is-Purelib: true", "Tag: py3-none-any"])
-    files[f"{info}/entry_points.txt"] = str(metadata.distribution(NAME).read_text("entry_points.txt")).encode()
+    files[f"{info}/entry_points.txt"] = str(own.read_text("entry_points.txt")).encode()
     record = [f"{name},sha256={_digest(content)},{len(content)}" for name, content in files.items()]
     files[f"{info}/RECORD"] = _lines([*record, f"{info}/RECORD,,"])
     buffer = io.BytesIO()
@@ -61,12 +63,17 @@ def installed() -> dict[str, str]:
 
 def requirements(extras: Collection[str] = (), without: Collection[str] = ()) -> list[str]:
     """What semnmt needs, and those of `extras` that are installed, each pinned to its installed version."""
-    declared = [Requirement(text) for text in metadata.requires(NAME) or ()]
+    declared = [Requirement(text) for text in _distribution().requires or ()]
     needed = [each for each in declared if not each.marker or each.marker.evaluate({"extra": ""})]
     for extra in extras:
         group = [each for each in declared if each.marker and each.marker.evaluate({"extra": extra})]
         needed += group * all(map(_is_installed, group))
     return sorted({_pinned(each) for each in needed if each.name not in without})
+
+
+def _distribution() -> metadata.Distribution:
+    """An installer's record, in preference to the stale one that a build may have left in a checkout."""
+    return max(metadata.distributions(name=NAME), key=lambda found: bool(found.read_text("RECORD")))
 
 
 def _files() -> dict[str, bytes]:

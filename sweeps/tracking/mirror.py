@@ -10,12 +10,14 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, RunInfo, RunTag
 from mlflow.exceptions import MlflowException
 
+from sweeps.planner.ranking import LOSSES, LOWER_IS_BETTER, score
 from sweeps.results import Results, Trial
 from sweeps.tables import as_text
 from sweeps.tracking import database, model
 from sweeps.tracking.runs import MARK, earlier_runs, experiment_for
 
-_STATUS = {"running": "RUNNING", "paused": "KILLED", "complete": "FINISHED", "stopped": "FINISHED", "failed": "FAILED"}
+_STATUS = {"paused": "KILLED", "failed": "FAILED"}
+"""Of a trial that is not running, and has no scores."""
 _FILES = ("spec.yaml", "trials.csv", "verdict.json", "report.html")
 _SAMPLES = 20
 
@@ -40,7 +42,7 @@ class Mirror:
 
     def follow(self, results: Results) -> None:
         for trial in results.trials:
-            run, mark = self._run_of(trial), f"{trial.state} {len(trial.evaluations)}"
+            run, mark = self._run_of(trial), f"{trial.state} {len(trial.evaluations)}" + " partial" * trial.partial
             if self.marks.get(run) != mark:
                 self._unless_deleted(run, self._write_trial, run, trial, results, mark)
                 self.marks[run] = mark
@@ -71,9 +73,10 @@ class Mirror:
             for key, value in {**point.metrics, "tokens": point.tokens, "seconds": point.seconds}.items()
         ]
         params = {} if earlier else {"arm": trial.arm, "phase": trial.phase, **trial.settings}
-        tags = [RunTag("semnmt.state", trial.state)]
+        tags = [RunTag("semnmt.state", trial.state), RunTag("semnmt.partly_trained", str(trial.partial).lower())]
         if trial.scores:
             final = _named(trial.scores) | {"parameters": trial.parameters}
+            final |= {f"best_{loss}": score(trial, loss) for loss in LOSSES}
             final["sentences_per_second"] = trial.sentences_per_second
             metrics += [Metric(key, value, _milliseconds(trial.ended), trial.updates) for key, value in final.items()]
             tags += [RunTag(_key(f"signature.{name}"), text) for name, text in trial.signatures["dev"].items()]
@@ -85,7 +88,8 @@ class Mirror:
         if trial.state == "running":
             self.client.update_run(run, "RUNNING")
         else:
-            self.client.set_terminated(run, _STATUS[trial.state], _milliseconds(trial.ended))
+            status = "FINISHED" if trial.scores else _STATUS[trial.state]
+            self.client.set_terminated(run, status, _milliseconds(trial.ended))
         self.client.set_tag(run, MARK, mark)
 
     def _close_parent(self, results: Results) -> None:
@@ -114,13 +118,15 @@ class Mirror:
 def _view(results: Results) -> str:
     """The runs table with the trials, best first, and their scores and searched settings as columns."""
     searched = dict.fromkeys(key for arm in results.arms for key in arm.searched)
-    scores = [f"metrics.`best_dev_{metric}`" for metric in dict.fromkeys(["bleu", "meteor", "ter", results.objective])]
+    objective = results.objective.removeprefix("dev_")
+    scores = [f"metrics.`best_dev_{metric}`" for metric in dict.fromkeys(["bleu", "meteor", "ter", objective])]
     view = {
         # Listed with their parent, trials would start folded away under it.
         "searchFilter": "tags.semnmt.trial != ''",
-        "orderByKey": f"metrics.`best_dev_{results.objective}`",
-        "orderByAsc": results.objective == "ter",
-        "selectedColumns": scores + [f"params.`{key}`" for key in ("arm", "phase", *searched)],
+        "orderByKey": f"metrics.`best_dev_{objective}`",
+        "orderByAsc": results.objective in LOWER_IS_BETTER,
+        "selectedColumns": [*scores, "tags.`semnmt.state`"]
+        + [f"params.`{key}`" for key in ("arm", "phase", *searched)],
     }
     return json.dumps(view)
 
