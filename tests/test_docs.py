@@ -1,4 +1,4 @@
-"""The README and every page of docs/. Pages that run sweeps are followed in tests/acceptance/test_pages.py."""
+"""The README and every page of docs/. Pages that run sweeps are followed in tests/acceptance/test_first_hour.py."""
 
 import re
 import shutil

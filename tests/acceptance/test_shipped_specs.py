@@ -36,7 +36,7 @@ def complete_trials(out):
     return trials
 
 
-# test_installation.py runs amr.yaml, from a wheel.
+# test_first_hour.py runs amr.yaml, from a wheel.
 @pytest.mark.parametrize("name", ["kg", "syntax", "radicals", "bert"])
 def test_a_demo_sweep_reaches_a_verdict_within_five_minutes(name, tmp_path):
     if name == "bert":
