@@ -21,6 +21,7 @@ from sweeps.executor.resume import restore
 from sweeps.executor.supplies import Reads
 from sweeps.folder import SweepFolder
 from sweeps.ledger import Ledger
+from sweeps.planner.objective import check_objective
 from sweeps.planner.planner import Planner
 from sweeps.preview import never_valid
 from sweeps.progress import Progress, new_console
@@ -85,6 +86,7 @@ class _Run:
                     _ = cluster.capacity
                 check_corpus(self.spec, self.ledger, self.folder.path, cluster.spread)
                 corpora = prepare_corpora(self.spec, cluster.spread)
+                check_objective(self.spec, corpora.examples)
                 work = self.planner.has_work()
                 programs = self._check_engines() if work else {}
                 capacity = cluster.capacity if work else None
@@ -127,7 +129,7 @@ class _Run:
             compare_by=options.compare_by,
             groups=list(spec.groups),
             objective=options.search.objective,
-            budget=options.search.trials,
+            budget=options.search.trials or (0 if options.search.hours else options.search.most_trials),
             finished=False,
             versions=_versions(self.ledger.facts.get("versions", {}) if self.ledger.trials else {}, programs),
             **options.confirm.model_dump(),
@@ -156,9 +158,10 @@ class _Run:
                 )
             if time.monotonic() - drawn >= wait:
                 drawn, unstarted = time.monotonic(), self.planner.unstarted()
-                if unstarted != self.ledger.facts.get("unstarted"):
-                    self.ledger.note(unstarted=unstarted)
-                if progress.show(trials, unstarted):
+                work = round(self.planner.work_left())
+                if (unstarted, work) != (self.ledger.facts.get("unstarted"), self.ledger.facts.get("work")):
+                    self.ledger.note(unstarted=unstarted, work=work)
+                if progress.show(trials, unstarted, work):
                     self._write_csv()
 
         with Progress(self.console, trials, capacity.slots) as progress:
@@ -168,7 +171,7 @@ class _Run:
     def _conclude(self) -> None:
         from sweeps.report import write_report
 
-        self.ledger.note(finished=True, unstarted=0)
+        self.ledger.note(finished=True, unstarted=0, work=0)
         self._sync()
         results = self.folder.view(self.ledger)
         failed = [trial for trial in results.trials if trial.state == "failed"]

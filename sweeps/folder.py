@@ -15,7 +15,7 @@ from sweeps.store import FolderStore, trial_prefix, write_whole
 
 _PLAIN_FACTS = (
     *("id", "name", "target", "compare_by", "groups", "seeds", "margin", "alpha", "objective", "budget"),
-    *("finished", "unstarted", "slots", "best", "tokenised", "synthetic", "corpora", "versions"),
+    *("finished", "unstarted", "work", "slots", "best", "tokenised", "synthetic", "corpora", "versions"),
 )
 
 

@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,7 +35,14 @@ CREATE TABLE rounds (number INTEGER PRIMARY KEY, seeds INTEGER NOT NULL, winners
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+_SPANS = """
+SELECT jobs.started, CASE outcome WHEN 'interrupted' THEN (
+    SELECT coalesce(max(time), jobs.started) FROM evaluations
+    WHERE trial = jobs.trial AND time BETWEEN jobs.started AND jobs.ended
+) ELSE jobs.ended END FROM jobs JOIN trials ON trial = number WHERE phase = 'search'
+"""
 _JSON = ("values", "settings", "scores", "signatures")
+_NO_COLUMN = ("evaluations", "folder", "targets")
 
 
 class Winner(NamedTuple):
@@ -61,6 +68,8 @@ class Ledger:
         self.facts: dict[str, Any] = {}
         self.trials: dict[int, Trial] = {}
         self.round = Round(0, 0, [])
+        self.revision = 0
+        """Rises with each change to a trial."""
         with self._explained():
             self._db = sqlite3.connect(path or ":memory:", timeout=60)
             self._db.row_factory = sqlite3.Row
@@ -97,7 +106,9 @@ class Ledger:
         self.round = Round(number, seeds, winners)
 
     def start_job(self, number: int, until: float) -> None:
-        trial = replace(self.trials[number], state="running")
+        """Any scores that the trial had at a pause no longer stand."""
+        trial = self.trials[number]
+        trial = replace(trial, state="running", scores={}, signatures={}, ended=None, targets=(*trial.targets, until))
         with self._writing():
             self._insert("jobs", trial=number, from_update=trial.updates, until=until, started=time.time())
             self._save(trial)
@@ -109,13 +120,34 @@ class Ledger:
         with self._writing():
             # A trial that lost its checkpoint goes over old ground, which is on its curve already.
             if point and not (trial.evaluations and point.updates <= trial.evaluations[-1].updates):
-                self._insert("evaluations", trial=number, **asdict(point) | {"metrics": json.dumps(point.metrics)})
+                self._save_point(number, point)
                 trial = replace(trial, evaluations=[*trial.evaluations, point])
             if outcome:
                 end = "UPDATE jobs SET ended = ?, outcome = ? WHERE trial = ? AND outcome IS NULL"
                 self._db.execute(end, (time.time(), outcome, number))
             self._save(trial)
         self.trials[number] = trial
+
+    def adopt(self, number: int, twin: Trial) -> Trial:
+        """Give a trial the curve and the checkpoint of one that has trained the same model further."""
+        trial = self.trials[number]
+        reached = trial.evaluations[-1].updates if trial.evaluations else -1
+        points = [replace(point, time=time.time()) for point in twin.evaluations if point.updates > reached]
+        shared = {name: getattr(twin, name) for name in ("checkpoint", "updates", "seconds", "parameters")}
+        trial = replace(trial, evaluations=[*trial.evaluations, *points], **shared)
+        with self._writing():
+            for point in points:
+                self._save_point(number, point)
+            self._save(trial)
+        self.trials[number] = trial
+        return trial
+
+    def search_spans(self) -> list[tuple[float, float | None]]:
+        """When each job of the search started and ended.
+
+        An interrupted job ends at its last validation: if its driver was killed, the end was written on resuming.
+        """
+        return [tuple(row) for row in self._db.execute(_SPANS)] if self._version else []
 
     def losses(self, number: int) -> int:
         """How many workers have died under a trial since it last got any further."""
@@ -133,15 +165,23 @@ class Ledger:
             "SELECT * FROM evaluations ORDER BY trial, updates"
         ):
             points[number].append(Point(updates, tokens, seconds, json.loads(metrics), at))
+        targets = defaultdict(list)
+        for number, until in self._db.execute("SELECT trial, until FROM jobs ORDER BY id"):
+            targets[number].append(until)
         for row in self._db.execute("SELECT * FROM trials ORDER BY number"):
             fields = dict(row) | {name: json.loads(row[name]) for name in _JSON}
-            self.trials[row["number"]] = Trial(**fields, evaluations=points[row["number"]])
+            number = row["number"]
+            self.trials[number] = Trial(**fields, evaluations=points[number], targets=tuple(targets[number]))
         if row := self._db.execute("SELECT * FROM rounds ORDER BY number DESC").fetchone():
             self.round = Round(row["number"], row["seeds"], [Winner(*each) for each in json.loads(row["winners"])])
 
     def _save(self, trial: Trial) -> None:
-        fields = {name: value for name, value in vars(trial).items() if name not in ("evaluations", "folder")}
+        fields = {name: value for name, value in vars(trial).items() if name not in _NO_COLUMN}
         self._insert("trials", **fields | {name: json.dumps(fields[name]) for name in _JSON})
+        self.revision += 1
+
+    def _save_point(self, number: int, point: Point) -> None:
+        self._insert("evaluations", trial=number, **vars(point) | {"metrics": json.dumps(point.metrics)})
 
     def _insert(self, table: str, **row: Any) -> None:
         columns, marks = ", ".join(f'"{name}"' for name in row), ", ".join("?" * len(row))

@@ -22,7 +22,7 @@ def preview(spec: Spec) -> Iterator[str]:
     yield f"Sweep {options.name}: {data.source} to {data.target}{corpus}"
     each = f"arm and value of {options.compare_by}" if options.compare_by else "arm"
     yield (
-        f"At most {planner.unstarted()} trials. For each {each}: up to {options.search.trials} to search "
+        f"At most {planner.unstarted()} trials. For each {each}: up to {options.search.most_trials} to search "
         f"({options.search.sampler}), then {options.confirm.seeds} to confirm"
     )
     for _ in range(_SAMPLES * len(spec.spaces)):

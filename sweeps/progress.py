@@ -3,12 +3,13 @@
 import time
 from collections.abc import Collection
 from datetime import timedelta
-from statistics import fmean, median
 
 from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
+from sweeps.planner.clock import Pace
+from sweeps.planner.probes import PROBE
 from sweeps.results import Trial
 from sweeps.tables import describe, dev_scores, plain_table
 
@@ -24,30 +25,26 @@ def new_console() -> Console:
     return console
 
 
-def seconds_left(trials: Collection[Trial], unstarted: int, slots: int) -> float | None:
-    """From the pace of the trials so far; None before the first validation."""
-    paces = {trial.number: trial.seconds / trial.progress for trial in trials if trial.progress}
-    if not paces:
-        return None
-    pace = fmean(paces.values())
-    scoring = median([t.ended - t.evaluations[-1].time for t in trials if t.ended and t.scores] or [0])
-    left = [(1 - trial.progress) * paces.get(trial.number, pace) + scoring for trial in trials if trial.open]
-    left += [pace + scoring] * unstarted
-    return max(sum(left) / slots, *left, 0)
+def seconds_left(trials: Collection[Trial], work: float, slots: int) -> float:
+    """For the jobs under way and so many more full trainings, at the pace so far; 0 before the first validation."""
+    pace = Pace(trials)
+    left = [pace.of_new(PROBE) if t.targets[-1:] == (PROBE,) else pace.to_finish(t) for t in trials if t.open]
+    return max((sum(left) + work * pace.of_new()) / slots, *left, 0)
 
 
-def standing(trials: Collection[Trial], unstarted: int, slots: int) -> str:
-    ended = sum(not trial.open for trial in trials)
-    left = seconds_left(trials, unstarted, slots)
+def standing(trials: Collection[Trial], unstarted: int, work: int | None, slots: int) -> str:
+    ended, partial = sum(not trial.open for trial in trials), sum(trial.partial for trial in trials)
+    left = seconds_left(trials, unstarted if work is None else work, slots)
     estimate = f", about {timedelta(seconds=round(left))} left" if left else ""
-    return f"{ended} of {len(trials) + unstarted} trials ended{estimate}"
+    return (
+        f"{ended} of {len(trials) + unstarted} trials ended{f' ({partial} partly trained)' * bool(partial)}{estimate}"
+    )
 
 
 def ending(trial: Trial) -> str:
     result = dev_scores(trial.scores["dev"]) if trial.scores else str(trial.error).partition("\n")[0]
-    return (
-        f"trial {trial.number} ({trial.arm}, {trial.phase}) {trial.state}: {result}  {describe(trial.values)}".strip()
-    )
+    name = f"trial {trial.number} ({trial.arm}, {trial.phase})"
+    return f"{name} {trial.standing}: {result}  {describe(trial.values)}".strip()
 
 
 def open_trials(trials: Collection[Trial]) -> Group:
@@ -64,15 +61,15 @@ class Progress(Live):
     def __init__(self, console: Console, trials: Collection[Trial], slots: int) -> None:
         super().__init__(console=console, auto_refresh=False, transient=True)
         self.slots = slots
-        self.ended = {trial.number for trial in trials if not trial.open}
+        self.ended = {(trial.number, trial.ended) for trial in trials if not trial.open}
         self.printed = time.monotonic()
 
-    def show(self, trials: Collection[Trial], unstarted: int) -> bool:
+    def show(self, trials: Collection[Trial], unstarted: int, work: int) -> bool:
         """Returns whether a trial has ended since the last call."""
-        line = standing(trials, unstarted, self.slots)
-        fresh = [trial for trial in trials if not trial.open and trial.number not in self.ended]
+        line = standing(trials, unstarted, work, self.slots)
+        fresh = [trial for trial in trials if not trial.open and (trial.number, trial.ended) not in self.ended]
         for trial in fresh:
-            self.ended.add(trial.number)
+            self.ended.add((trial.number, trial.ended))
             self.console.print(ending(trial), soft_wrap=True)
         if self.console.is_terminal:
             self.update(Group(Text(), open_trials(trials), Text(line)), refresh=True)

@@ -9,11 +9,18 @@ Phase = Literal["search", "confirm"]
 State = Literal["running", "paused", "complete", "stopped", "failed"]
 Control = Literal["shuffled", "widened"]
 
+_ROUNDING = 1e-9
+
 
 def spent(settings: Mapping[str, Any], updates: int, seconds: float) -> float:
     """The share spent of whichever budget, in updates or in seconds, is running out first."""
     limit = settings.get("train.max_seconds")
     return min(1.0, max(updates / settings["train.max_updates"], seconds / limit if limit else 0.0))
+
+
+def reached(share: float, mark: float) -> bool:
+    """Shares are quotients of floats, so one may fall short of its mark by a rounding error."""
+    return share + _ROUNDING >= mark
 
 
 @dataclass(frozen=True)
@@ -76,15 +83,41 @@ class Trial:
     started: float = 0.0
     ended: float | None = None
     """In seconds since the epoch."""
+    targets: tuple[float, ...] = ()
+    """The share of its budget that each of its jobs was to reach."""
 
     @property
     def open(self) -> bool:
-        return self.state in ("running", "paused")
+        """Whether it is under way. A paused trial that has scores is not: it goes on only if it is picked again."""
+        return self.state == "running" or (self.state == "paused" and not self.scores)
+
+    @property
+    def partial(self) -> bool:
+        """Whether its scores are those of a partly trained model."""
+        return bool(self.scores) and self.state != "complete"
+
+    @property
+    def standing(self) -> str:
+        """Its state in words."""
+        return f"{self.state} at {self.progress:.0%}" if self.partial else self.state
+
+    @property
+    def scoring_seconds(self) -> float:
+        """From its last validation to its scores."""
+        return max(0.0, self.ended - self.evaluations[-1].time) if self.ended and self.evaluations else 0.0
 
     @property
     def progress(self) -> float:
         """The share of its budget that it has spent."""
         return spent(self.settings, self.updates, self.seconds)
+
+    def share(self, point: Point) -> float:
+        """The share of its budget that it had spent at one of its evaluations."""
+        return spent(self.settings, point.updates, point.seconds)
+
+    def reaching(self, mark: float) -> Point | None:
+        """Its first evaluation at or past a share of its budget."""
+        return next((point for point in self.evaluations if reached(self.share(point), mark)), None)
 
     def hypotheses(self, split: str) -> list[str]:
         """The translations of a split in `scores`, one for each row."""
@@ -143,15 +176,17 @@ class Results:
     versions: Mapping[str, str] = field(default_factory=dict)
     """Of Python, semnmt and the libraries that decide results."""
     objective: str = "bleu"
-    """The final dev score that ranks trials."""
+    """The dev score that ranks trials."""
     budget: int = 0
-    """Search trials allowed for each arm and group."""
+    """Search trials allowed for each arm and group; 0 if only time limits them."""
     best: int | None = None
     """The trial in `best/`."""
     running: bool = False
     """Whether a command is working on the sweep now."""
     unstarted: int = 0
     """At most how many trials are still to be added."""
+    work: int | None = None
+    """About how many full trainings are still to start."""
     slots: int = 1
     """How many trials run at once."""
     id: str = ""

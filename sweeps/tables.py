@@ -10,7 +10,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from sweeps.planner.ranking import ranked
+from sweeps.planner.ranking import ranked, score
 from sweeps.results import Results
 
 METRICS = {"bleu": "BLEU", "chrf": "chrF", "meteor": "METEOR", "ter": "TER"}
@@ -38,12 +38,12 @@ def trial_rows(results: Results) -> Iterator[list[Any]]:
     tests = sorted({split for trial in results.trials for split in trial.scores} - {"dev"})
     scores = [(split, metric) for split in ["dev", *tests] for metric in metrics_of(results)]
     header = ["trial", "arm", "phase", "seed", "state", "updates", *(f"{split}_{metric}" for split, metric in scores)]
-    yield [*header, *keys, "parameters", "seconds", "synthetic"]
+    yield [*header, *keys, "parameters", "seconds", "synthetic", "partly_trained"]
     for trial in results.trials:
         row = [trial.number, trial.arm, trial.phase, trial.seed, trial.state, trial.updates]
         row += [trial.scores.get(split, {}).get(metric) for split, metric in scores]
         row += [*map(trial.values.get, keys), trial.parameters, round(trial.seconds, 1), results.synthetic]
-        yield row
+        yield [*row, trial.partial]
 
 
 def trials_csv(results: Results) -> bytes:
@@ -75,13 +75,15 @@ def plain_table(*columns: str) -> Table:
 
 
 def leaderboard(results: Results) -> Table:
-    """The best trials by their final dev scores."""
-    table = plain_table("trial", "arm", "phase", "state", *METRICS.values(), "searched")
+    """The best trials by their final dev scores, with those that are partly trained below the rest."""
+    own = [] if results.objective in METRICS else [results.objective]
+    table = plain_table("trial", "arm", "phase", "state", *own, *METRICS.values(), "searched")
     order = ranked(results.trials, results.objective)
     for trial in order[:_LEADERS]:
-        scores = (f"{trial.scores['dev'][metric]:.1f}" for metric in METRICS)
+        scores = [f"{score(trial, metric):.4g}" for metric in own]
+        scores += [f"{score(trial, metric):.1f}" for metric in METRICS]
         table.add_row(
-            *map(Text, (str(trial.number), trial.arm, trial.phase, trial.state, *scores, describe(trial.values)))
+            *map(Text, (str(trial.number), trial.arm, trial.phase, trial.standing, *scores, describe(trial.values)))
         )
     for column in table.columns[:-1]:
         column.no_wrap = True
@@ -90,4 +92,6 @@ def leaderboard(results: Results) -> Table:
     table.columns[-1].overflow = "fold"
     more = f", the best {_LEADERS} of {len(order)} trials" if len(order) > _LEADERS else ""
     table.title = Text(f"Dev scores{' (synthetic corpus)' if results.synthetic else ''}{more}", justify="left")
+    if any(trial.partial for trial in order[:_LEADERS]):
+        table.caption = Text("A trial that is paused or stopped is partly trained, and cannot win.", justify="left")
     return table

@@ -15,7 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     results, console = read_results(args.folder), new_console()
     state = "finished" if results.finished else "running" if results.running else "interrupted (its command resumes it)"
-    console.print(f"Sweep {results.name} is {state}: {standing(results.trials, results.unstarted, results.slots)}")
+    progress = standing(results.trials, results.unstarted, results.work, results.slots)
+    console.print(f"Sweep {results.name} is {state}: {progress}")
     if any(trial.open for trial in results.trials):
         console.print("", open_trials(results.trials))
     if any(trial.scores for trial in results.trials):

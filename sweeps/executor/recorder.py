@@ -5,7 +5,8 @@ import time
 from semnmt_core import SemnmtError
 from sweeps.executor.worker import Blocked, Died, Event, Failed, Paused, Scored, Validated
 from sweeps.ledger import Ledger
-from sweeps.planner.ranking import ranked
+from sweeps.planner.checkpoints import best_model, worth_keeping
+from sweeps.planner.twins import Twins
 from sweeps.results import Trial
 from sweeps.spec import Spec
 from sweeps.store import Store, prune_checkpoints
@@ -25,11 +26,11 @@ class Recorder:
             case Validated(point, checkpoint, parameters):
                 progress = {"updates": point.updates, "seconds": point.seconds, "parameters": parameters}
                 self.ledger.update(number, point, None, checkpoint=checkpoint, **progress)
-                prune_checkpoints(self.store, [checkpoint], number)
+                prune_checkpoints(self.store, self._checkpoints(), number)
             case Paused():
                 self.ledger.update(number, outcome="paused", state="paused")
             case Scored(complete, scores, signatures, speed):
-                state = "complete" if complete else "stopped"
+                state = "complete" if complete else "paused" if self.spec.options.search.pauses else "stopped"
                 self._end(number, state, scores=scores, signatures=signatures, sentences_per_second=speed)
             case Failed(error):
                 self._end(number, "failed", error=error)
@@ -50,20 +51,28 @@ class Recorder:
             if trial.state == "running":
                 self.ledger.update(trial.number, outcome="interrupted", state="paused")
         self._prune()
-        prune_checkpoints(self.store, [trial.checkpoint for trial in self.ledger.trials.values()])
+        prune_checkpoints(self.store, self._checkpoints())
 
     def best(self) -> Trial | None:
         """The best trial on dev, controls aside."""
-        trials = (trial for trial in self.ledger.trials.values() if trial.arm in self.spec.spaces)
-        return next(iter(ranked(trials, self.spec.options.search.objective)), None)
+        return best_model(self.spec, self.ledger.trials.values())
 
     def _end(self, number: int, state: str, **changes: object) -> None:
         self.ledger.update(number, None, state, state=state, ended=time.time(), **changes)
-        self._prune()
+        self._prune(number)
 
-    def _prune(self) -> None:
-        best = self.best()
-        for trial in list(self.ledger.trials.values()):
-            if trial.checkpoint and not trial.open and trial is not best:
-                self.ledger.update(trial.number, checkpoint=None)
-                prune_checkpoints(self.store, [], trial.number)
+    def _prune(self, *ended: int) -> None:
+        trials = self.ledger.trials
+        kept = worth_keeping(self.spec, trials.values())
+        dropped = [number for number, trial in trials.items() if trial.checkpoint and number not in kept]
+        for number in dropped:
+            state = trials[number].state
+            self.ledger.update(number, checkpoint=None, state="stopped" if state == "paused" else state)
+        # A checkpoint that a trial is done with may have been written by its twin.
+        twins = Twins(self.spec, trials.values())
+        for number in {*dropped, *(twin.number for each in (*ended, *dropped) for twin in twins.family(trials[each]))}:
+            if trials[number].state != "running":
+                prune_checkpoints(self.store, self._checkpoints(), number)
+
+    def _checkpoints(self) -> set[str]:
+        return {trial.checkpoint for trial in self.ledger.trials.values() if trial.checkpoint}

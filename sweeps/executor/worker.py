@@ -1,5 +1,6 @@
 """One job, as a stream of events for the driver. Nothing here knows Ray."""
 
+import math
 import time
 import traceback
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from sweeps.engines.engine import ProcessDiedError
 from sweeps.engines.settings import TrialSettings
 from sweeps.executor.resume import resume
 from sweeps.planner.planner import Job
-from sweeps.results import Point, spent
+from sweeps.results import Point, reached, spent
 from sweeps.store import Store, checkpoint_key, encode_lines, trial_prefix
 
 
@@ -92,11 +93,11 @@ def _train(job: Job, store: Store, device: str, holds_gpu: bool) -> Iterator[Eve
     settings = TrialSettings.parse(job.settings)
     corpus = core.prepare(settings)
     trainer = settings.trainer(corpus, device)
-    progress = job.progress
+    progress, pause = job.progress, job.until if job.last and job.until < 1 else math.inf
     if job.checkpoint and not resume(trainer, store, job.checkpoint):
         progress = 0.0
-    while not trainer.finished and (progress < job.until or job.until == 1):
-        evaluation = trainer.advance()
+    while not trainer.finished and (job.until == 1 or not reached(progress, job.until)):
+        evaluation = trainer.advance(pause=pause)
         point = Point(evaluation.updates, evaluation.tokens, evaluation.seconds, dict(evaluation.metrics), time.time())
         key = checkpoint_key(job.trial, point.updates)
         store.put(key, trainer.checkpoint())

@@ -1,25 +1,25 @@
 """Decides the next job, and writes it in the ledger."""
 
 import itertools
-from collections.abc import Iterator
+import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from sweeps.engines.settings import TrialSettings
-from sweeps.ledger import Ledger, Winner
+from sweeps.ledger import Ledger
+from sweeps.planner.clock import Pace, seconds_covered
+from sweeps.planner.confirmation import Confirmation
 from sweeps.planner.controls import Count
 from sweeps.planner.opening import opening_draws
-from sweeps.planner.samplers import SAMPLERS
-from sweeps.planner.stopping import RUNGS, next_rung, trails
-from sweeps.planner.winners import choose_winners
-from sweeps.results import Phase, Trial
+from sweeps.planner.probes import PROBE
+from sweeps.planner.search import Moment, Search
+from sweeps.planner.starts import remember_earlier_sweeps
+from sweeps.planner.stopping import ASHA_RUNGS, next_rung, trails
+from sweeps.planner.twins import Twins
+from sweeps.planner.winners import unmatched
+from sweeps.results import Trial
 from sweeps.spec import Spec
 from sweeps.spec.space import Values
-
-Cell = tuple[str, str | None]
-"""An arm and a value of `compare_by`: what has one budget and one winner."""
-_LONGEST_WALK = 100_000
-_SEEDS_FOR_EACH_ARM = 100
 
 
 @dataclass(frozen=True)
@@ -33,106 +33,137 @@ class Job:
     until: float
     """The shares of its budget that it has spent, and is to reach. A budget may be in updates or in seconds."""
     last: bool
-    """Score it then, even if it has budget left."""
+    """Score it then, even if it has budget left. Any other job goes on to the first validation from there."""
     tests: bool
     """Decode the test splits too."""
+
+
+class _New(NamedTuple):
+    arm: str
+    group: str | None
+    values: Values
+    seed: int | None = None
+    """Only a confirmation trial has one of its own."""
 
 
 class Planner:
     def __init__(self, spec: Spec, ledger: Ledger, count_parameters: Count) -> None:
         self.spec = spec
         self.ledger = ledger
-        self._count = count_parameters
-        self._search = spec.options.search
-        cells = [(arm, group) for group in spec.groups for arm in spec.spaces]
-        self._budgets: dict[Cell, int] = {cell: spec.space(*cell).size(self._search.trials) for cell in cells}
-        self._chosen = False
-        self._openings = {}
+        self._options = options = spec.options.search
+        self._confirmation = Confirmation(spec, ledger, count_parameters)
+        self._searches: dict[tuple[str, str | None], Search] = {}
+        remember_earlier_sweeps(spec, ledger)
         for group in spec.groups:
-            draws = opening_draws({arm: spec.space(arm, group) for arm in spec.spaces}, spec.shared, self._search.seed)
-            self._openings[group] = list(itertools.islice(draws, min(self._search.opening, self._search.trials)))
+            draws = opening_draws({arm: spec.space(arm, group) for arm in spec.spaces}, spec.shared, options.seed)
+            opening = list(itertools.islice(draws, min(options.opening, options.most_trials)))
+            for arm in spec.spaces:
+                self._searches[arm, group] = Search(spec, ledger, arm, group, [each[arm] for each in opening])
+        self._idle_at: int | None = None
+        """The ledger's revision when there was last nothing to start. Workers that wait ask many times a second."""
 
     def next_job(self) -> Job | None:
         """None if nothing can start until a running job ends or, if none is running, if the sweep is finished."""
-        trial = self._paused() or self._new_search_trial() or self._new_confirmation()
-        if trial is None:
+        if (picked := self._pick()) is None:
             return None
-        rungs = RUNGS[self._search.stop] if trial.phase == "search" else ()
-        stop = trails(trial, self._searched((trial.arm, trial.group)), rungs)
-        until = trial.progress if stop else next_rung(trial, rungs)
+        trial = self._add(picked) if isinstance(picked, _New) else picked
+        if twin := self._twins().ahead(trial):
+            trial = self.ledger.adopt(trial.number, twin)
+        until, last = (1.0, True) if twin and twin.state == "complete" else self._target(trial)
         self.ledger.start_job(trial.number, until)
-        settings, tests = self.settings(trial).flat(), trial.phase == "confirm"
-        return Job(trial.number, settings, trial.checkpoint, trial.progress, until, stop or until == 1, tests)
+        settings, progress = self.settings(trial).flat(), trial.progress if trial.checkpoint else 0.0
+        return Job(trial.number, settings, trial.checkpoint, progress, until, last, trial.phase == "confirm")
 
     def has_work(self) -> bool:
-        """Whether there may be a job, when none is running."""
-        searching = any(len(self._searched(cell)) < budget for cell, budget in self._budgets.items())
-        return bool(self._paused() or searching or (self._choose() and self.unstarted()))
+        """Whether there is a job, when none is running."""
+        return self._pick() is not None
 
     def settings(self, trial: Trial) -> TrialSettings:
         """Built afresh from the spec, since the corpus may have moved."""
         return self.spec.settings(trial.arm, {**trial.values, "train.seed": trial.seed})
 
     def unstarted(self) -> int:
-        """At most how many trials are still to be added."""
-        searches = sum(max(0, budget - len(self._searched(cell))) for cell, budget in self._budgets.items())
-        if self._chosen:
-            return searches + sum(max(0, self.ledger.round.seeds - done) for done, _ in self._confirmed())
-        return searches + self.spec.options.confirm.seeds * len(self.spec.arms) * len(self.spec.groups)
+        """At most how many trials are still to be added. Under `search.hours` it is a guess, from the pace so far."""
+        new = sum(max(0, search.budget - len(search.trials)) for search in self._open_searches())
+        if hours := self._options.hours:
+            spent = 3600 * hours - (left := self._seconds_left())
+            ended = sum(not trial.open for trial in self.ledger.trials.values())
+            new = min(new, math.ceil(ended * max(0.0, left) / spent) if spent > 0 else 0)
+        return new + self._confirmation.unstarted()
 
-    def _paused(self) -> Trial | None:
-        return next((trial for trial in self.ledger.trials.values() if trial.state == "paused"), None)
+    def work_left(self) -> float:
+        """About how many full trainings are still to start."""
+        work = sum(search.work_left() for search in self._open_searches())
+        if self._options.hours:
+            each = Pace(self.ledger.trials.values()).of_new() or math.inf
+            work = min(work, max(0.0, self._seconds_left()) * self._slots() / each)
+        return work + self._confirmation.unstarted()
 
-    def _searched(self, cell: Cell) -> list[Trial]:
-        return [t for t in self.ledger.trials.values() if t.phase == "search" and (t.arm, t.group) == cell]
+    def _pick(self) -> Trial | _New | None:
+        if self._idle_at == self.ledger.revision:
+            return None
+        twins = self._twins()
+        waiting = (t for t in self.ledger.trials.values() if t.open and t.state == "paused" and not twins.busy(t))
+        picked = next(waiting, None) or self._pick_in_search(twins) or self._pick_confirmation(twins)
+        if picked is None:
+            self._idle_at = self.ledger.revision
+        return picked
 
-    def _new_search_trial(self) -> Trial | None:
-        # The cell with the fewest trials goes first, so that a sweep cut short is still fair.
-        for cell in sorted(self._budgets, key=lambda cell: len(self._searched(cell))):
-            earlier = self._searched(cell)
-            if len(earlier) < self._budgets[cell]:
-                space, taken = self.spec.space(*cell), [trial.values for trial in earlier]
-                for values in self._candidates(cell, earlier):
-                    if values not in taken and space.valid(values):
-                        return self._add(*cell, "search", values, {})
-                self._budgets[cell] = len(earlier)
+    def _pick_in_search(self, twins: Twins) -> Trial | _New | None:
+        if self._confirmation.settled:
+            return None
+        seed, rounds = f"{self._options.seed} {len(self.ledger.trials) + 1}", len(self._searches) / self._slots()
+        moment = Moment(twins, seed, self._seconds_left(), math.ceil(rounds))
+        # The arm that has had least goes first, so that a sweep cut short is still fair.
+        for search in sorted(self._searches.values(), key=lambda search: sum(map(_turns, search.trials))):
+            if (picked := search.pick(moment)) is not None:
+                return picked if isinstance(picked, Trial) else _New(search.arm, search.group, picked)
+        searched = [trial for trial in self.ledger.trials.values() if trial.phase == "search"]
+        if any(trial.open for trial in searched):
+            return None
+        for trials in unmatched(self.spec, searched) if self._options.pauses else ():
+            if trial := self._searches[trials[0].arm, trials[0].group].best_paused(trials, moment):
+                return trial
+        self._confirmation.settle()
         return None
 
-    def _candidates(self, cell: Cell, earlier: list[Trial]) -> Iterator[Values]:
-        arm, group = cell
-        space, seed = self.spec.space(arm, group), f"{self._search.seed} {len(self.ledger.trials) + 1}"
-        yield from (draws[arm] for draws in self._openings[group])
-        if space.dimensions:
-            yield from SAMPLERS[self._search.sampler](space, earlier, self._search.objective, seed)
-        # A sampler may keep proposing what is invalid or taken. These find what is left, or prove that nothing is.
-        yield from space.draws(seed)
-        yield from itertools.islice(space.grid(), _LONGEST_WALK)
+    def _pick_confirmation(self, twins: Twins) -> _New | None:
+        for (arm, group, values), seed in self._confirmation.due() if self._confirmation.settled else ():
+            if not any(twin.open for twin in twins.of(arm, values, seed)):
+                return _New(arm, group, dict(values), seed)
+        return None
 
-    def _choose(self) -> bool:
-        """Settle what to confirm, once no search trial is open. Returns whether it is settled."""
-        searched = [trial for trial in self.ledger.trials.values() if trial.phase == "search"]
-        if not self._chosen and not any(trial.open for trial in searched):
-            seeds = self.spec.options.confirm.seeds
-            winners = choose_winners(self.spec, searched, self._count) if seeds else []
-            if (seeds, winners) != self.ledger.round[1:]:
-                self.ledger.add_round(seeds, winners)
-            self._chosen = True
-        return self._chosen
+    def _add(self, new: _New) -> Trial:
+        seed = {} if new.seed is None else {"train.seed": new.seed}
+        settings = self.spec.settings(new.arm, new.values | seed).flat()
+        return self.ledger.add_trial(new.arm, new.group, "confirm" if seed else "search", new.values, settings)
 
-    def _new_confirmation(self) -> Trial | None:
-        if not self._choose():
-            return None
-        # Later arms have the larger models, and starting those first leaves less to wait for at the end.
-        done, winner = min(reversed(self._confirmed()), key=lambda pair: pair[0], default=(0, None))
-        if winner is None or done >= self.ledger.round.seeds:
-            return None
-        # No seed is the search's, or another arm's: the verdict takes the runs to be independent.
-        block = _SEEDS_FOR_EACH_ARM * (1 + [arm.name for arm in self.spec.arms].index(winner.arm))
-        seed = (self.spec.settings(winner.arm, winner.values).train.seed + block + done) % 2**32
-        return self._add(winner.arm, winner.group, "confirm", dict(winner.values), {"train.seed": seed})
+    def _target(self, trial: Trial) -> tuple[float, bool]:
+        """The share of its budget that a trial is to reach, and whether it is scored there."""
+        if trial.phase == "confirm" or trial.partial:
+            return 1.0, True
+        search = self._searches[trial.arm, trial.group]
+        if self._options.stop == "asha":
+            if trails(trial, search.trials, ASHA_RUNGS):
+                return trial.progress, True
+            return (rung := next_rung(trial, ASHA_RUNGS)), rung == 1
+        probing = trial.targets[-1] == PROBE and self._options.pauses if trial.targets else search.probes()
+        return PROBE if probing else 1.0, True
 
-    def _confirmed(self) -> list[tuple[int, Winner]]:
-        return [(len(self.ledger.confirmations(winner)), winner) for winner in self.ledger.round.winners]
+    def _open_searches(self) -> list[Search]:
+        return [] if self._confirmation.settled else list(self._searches.values())
 
-    def _add(self, arm: str, group: str | None, phase: Phase, values: Values, changes: Values) -> Trial:
-        return self.ledger.add_trial(arm, group, phase, values, self.spec.settings(arm, values | changes).flat())
+    def _twins(self) -> Twins:
+        return Twins(self.spec, self.ledger.trials.values())
+
+    def _slots(self) -> int:
+        return max(1, self.ledger.facts.get("slots", 1))
+
+    def _seconds_left(self) -> float:
+        hours = self._options.hours
+        return 3600 * hours - seconds_covered(self.ledger.search_spans()) if hours else math.inf
+
+
+def _turns(trial: Trial) -> int:
+    """One for being tried, and one more for being finished after a pause."""
+    return 1 + (PROBE in trial.targets and trial.targets[-1] == 1)

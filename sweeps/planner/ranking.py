@@ -6,16 +6,24 @@ from collections.abc import Iterable
 from sweeps.results import Trial
 
 LOSS = "dev_loss_per_char"
-_LOWER_IS_BETTER = {"ter"}
+LOSSES = ("dev_loss", LOSS)
+LOWER_IS_BETTER = ("ter", "unknown", *LOSSES)
+
+
+def score(trial: Trial, objective: str) -> float:
+    """A final dev score, or the lowest of a loss over the trial's validations."""
+    if objective in LOSSES:
+        return min((point.metrics[objective] for point in trial.evaluations), default=math.inf)
+    return trial.scores["dev"][objective]
 
 
 def merit(trial: Trial, objective: str) -> tuple[float, float]:
     """Higher is better. Loss breaks ties, which are common while BLEU is still zero."""
-    score = trial.scores["dev"][objective]
-    loss = min((point.metrics[LOSS] for point in trial.evaluations), default=math.inf)
-    return -score if objective in _LOWER_IS_BETTER else score, -loss
+    value = score(trial, objective)
+    return -value if objective in LOWER_IS_BETTER else value, -score(trial, LOSS)
 
 
 def ranked(trials: Iterable[Trial], objective: str) -> list[Trial]:
-    """The trials that have a final score, best first; the earlier of two equals comes first."""
-    return sorted((trial for trial in trials if trial.scores), key=lambda t: merit(t, objective), reverse=True)
+    """The trials that have scores, best first, and the partly trained last. The earlier of two equals comes first."""
+    scored = (trial for trial in trials if trial.scores)
+    return sorted(scored, key=lambda trial: (not trial.partial, merit(trial, objective)), reverse=True)

@@ -1,79 +1,32 @@
 """Ways to propose configurations. Each yields candidates, of which the planner takes the first valid new one."""
 
-import zlib
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
 
-from sweeps.planner.ranking import ranked
-from sweeps.results import Trial
-from sweeps.spec.dimension import Choice, Dimension
+from sweeps.planner import study
+from sweeps.planner.history import History
+from sweeps.planner.twins import DECODE
 from sweeps.spec.space import Space, Values
 
-if TYPE_CHECKING:
-    from optuna.distributions import BaseDistribution
-    from optuna.samplers import BaseSampler
-
-Sampler = Callable[[Space, Sequence[Trial], str, str], Iterator[Values]]
-"""From a space, the trials in it so far, the objective and a seed."""
-_ASKS = 10
+Sampler = Callable[[History], Iterator[Values]]
 
 
-def grid(space: Space, trials: Sequence[Trial], objective: str, seed: str) -> Iterator[Values]:
+def _gp(space: Space) -> Sampler:
+    from sweeps.planner.proposals import Proposals
+
+    return Proposals(space)
+
+
+def _grid(space: Space) -> Sampler:
     # Optuna's GridSampler knows no conditions, and would train the same model once for each value that does not apply.
-    return space.grid()
+    # Decoding varies fastest, so that a model's checkpoint is soon done with.
+    named = {key for dimension in space.dimensions.values() for key in dimension.when}
+    order = sorted(space.dimensions.items(), key=lambda item: item[0].startswith(DECODE) and item[0] not in named)
+    return lambda history: Space(space.fixed, dict(order)).grid()
 
 
-def random(space: Space, trials: Sequence[Trial], objective: str, seed: str) -> Iterator[Values]:
-    from optuna.samplers import RandomSampler
-
-    yield from _ask(RandomSampler(zlib.crc32(seed.encode())), space, [], objective)
-
-
-def tpe(space: Space, trials: Sequence[Trial], objective: str, seed: str) -> Iterator[Values]:
-    from optuna.samplers import TPESampler
-
-    yield from _ask(TPESampler(n_startup_trials=2, seed=zlib.crc32(seed.encode())), space, trials, objective)
-
-
-SAMPLERS: dict[str, Sampler] = {"grid": grid, "random": random, "tpe": tpe}
-
-
-def _ask(sampler: "BaseSampler", space: Space, trials: Sequence[Trial], objective: str) -> Iterator[Values]:
-    """Ask a study rebuilt from `trials`. It is told their ranks; those that failed or are still open come last."""
-    import optuna
-
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    distributions = {key: _distribution(dimension) for key, dimension in space.dimensions.items()}
-    ranks = {trial.number: rank for rank, trial in enumerate(ranked(trials, objective))}
-    study = optuna.create_study(sampler=sampler)
-    for trial in trials:
-        params = {key: _encode(space.dimensions[key], value) for key, value in trial.values.items()}
-        used = {key: distributions[key] for key in params}
-        rank = ranks.get(trial.number, len(trials))
-        study.add_trial(optuna.trial.create_trial(params=params, distributions=used, value=rank))
-    for _ in range(_ASKS):
-        asked = study.ask(distributions)
-        yield space.build(lambda dimension: _decode(dimension, asked.params[dimension.key]))  # noqa: B023
-        # It was invalid or a repeat: steer the next ask away from it.
-        study.tell(asked, len(trials))
-
-
-def _distribution(dimension: Dimension) -> "BaseDistribution":
-    from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
-
-    if not isinstance(dimension, Choice):
-        if dimension.values:
-            return IntDistribution(int(dimension.low), int(dimension.high), log=dimension.log)
-        return FloatDistribution(dimension.low, dimension.high, log=dimension.log)
-    values = list(dimension.values)
-    if all(type(value) in (int, float) for value in values) and values == sorted(values):
-        return IntDistribution(0, len(values) - 1)
-    return CategoricalDistribution(range(len(values)))
-
-
-def _encode(dimension: Dimension, value: Any) -> Any:
-    return dimension.values.index(value) if isinstance(dimension, Choice) else value
-
-
-def _decode(dimension: Dimension, param: Any) -> Any:
-    return dimension.values[param] if isinstance(dimension, Choice) else dimension.tidy(param)
+SAMPLERS: dict[str, Callable[[Space], Sampler]] = {
+    "gp": _gp,
+    "grid": _grid,
+    "random": lambda space: study.random,
+    "tpe": lambda space: study.tpe,
+}

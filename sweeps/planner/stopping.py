@@ -1,30 +1,26 @@
-"""When a search trial is judged, and whether it goes on. Both follow from the ledger alone."""
+"""`search.stop: asha`: when a trial is judged, and whether it goes on. Both follow from the ledger alone."""
 
 from collections.abc import Sequence
 
 from sweeps.planner.ranking import LOSS
-from sweeps.results import Point, Trial, spent
+from sweeps.results import Trial
 
-RUNGS: dict[str, tuple[float, ...]] = {"none": (), "asha": (0.2, 0.4)}
-"""For each choice of `search.stop`, the shares of the budget at which the worse half of an arm stops."""
+ASHA_RUNGS = (0.2, 0.4)
+"""The shares of the budget at which the worse half of an arm stops."""
 _FEWEST_RIVALS = 2
 
 
 def next_rung(trial: Trial, rungs: Sequence[float]) -> float:
-    return next((rung for rung in rungs if rung > trial.progress), 1.0)
+    return next((rung for rung in rungs if not trial.reaching(rung)), 1.0)
 
 
 def trails(trial: Trial, rivals: Sequence[Trial], rungs: Sequence[float]) -> bool:
     """Whether `trial` stands at a rung, where most of the other `rivals` that got there had a lower loss."""
     for rung in rungs:
-        point = _at(trial, rung)
+        point = trial.reaching(rung)
         if point and point.updates == trial.updates:
-            others = [other for rival in rivals if rival.number != trial.number and (other := _at(rival, rung))]
+            others = [other for rival in rivals if rival.number != trial.number and (other := rival.reaching(rung))]
             better = sum(other.metrics[LOSS] < point.metrics[LOSS] for other in others)
             if len(others) >= _FEWEST_RIVALS and better > len(others) / 2:
                 return True
     return False
-
-
-def _at(trial: Trial, rung: float) -> Point | None:
-    return next((p for p in trial.evaluations if spent(trial.settings, p.updates, p.seconds) >= rung), None)

@@ -1,6 +1,6 @@
 """What is confirmed: each arm's best configuration, on one backbone, and the controls made from those."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean
 
 from sweeps.engines.settings import TrialSettings
@@ -15,8 +15,8 @@ BACKBONE = "model.backbone"
 
 
 def choose_winners(spec: Spec, trials: Sequence[Trial], count: Callable[[TrialSettings], int]) -> list[Winner]:
-    """From the search `trials`. An arm with no scored trial has no winner. `count` gives a model's parameters."""
-    objective = spec.options.search.objective
+    """From the search `trials`. An arm with no fully trained one has no winner. `count` counts parameters."""
+    objective, trials = spec.options.search.objective, [trial for trial in trials if trial.state == "complete"]
     winners = []
     for group in spec.groups:
         spaces = {arm: spec.space(arm, group) for arm in spec.spaces}
@@ -35,8 +35,23 @@ def choose_winners(spec: Spec, trials: Sequence[Trial], count: Callable[[TrialSe
     return winners
 
 
+def unmatched(spec: Spec, trials: Sequence[Trial]) -> Iterator[list[Trial]]:
+    """An arm's trials on a backbone that is another arm's best, wherever all of those are partly trained.
+
+    Until one is finished, the arms could not be confirmed on that backbone on equal terms.
+    """
+    for group in spec.groups:
+        arms = [[t for t in trials if (t.arm, t.group) == (arm, group) and t.scores] for arm in spec.spaces]
+        leaders = (best for own in arms for best in ranked(own, spec.options.search.objective)[:1])
+        for backbone in dict.fromkeys(best.settings[BACKBONE] for best in leaders if BACKBONE in best.settings):
+            for own in arms:
+                there = [trial for trial in own if trial.settings.get(BACKBONE) == backbone]
+                if there and all(trial.partial for trial in there):
+                    yield there
+
+
 def _common_backbone(spaces: Mapping[str, Space], orders: Mapping[str, Sequence[Trial]], objective: str) -> str | None:
-    """Of the backbones that the most arms tried, the one with the best mean of the arms' best dev scores.
+    """Of the backbones that the most arms finished, the one with the best mean of the arms' best dev scores.
 
     No arm has more say than another. None if the spec gives the arms no backbone in common.
     """

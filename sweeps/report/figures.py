@@ -67,7 +67,7 @@ def setting_charts(evidence: Evidence, group: str | None) -> Iterator[Chart]:
                 )
                 for trial in trials
             ]
-            best = {dot.x: dot for dot in sorted(dots)}
+            best = {dot.x: dot for dot in sorted(dots) if not dot.hollow}
             series.append(Series(colour, dots, list(best.values()) if whole else (), faint=True))
         yield Chart(key, key, "dev BLEU", series, categories, log=not categories and _spans_scales(values))
 
@@ -117,7 +117,7 @@ def _dot(trial: Trial, x: float) -> Dot:
 
 
 def _tip(trial: Trial) -> str:
-    return f"Trial {trial.number} of {trial.arm} ({trial.phase}, {trial.state}): {describe(trial.values)}"
+    return f"Trial {trial.number} of {trial.arm} ({trial.phase}, {trial.standing}): {describe(trial.values)}"
 
 
 def _spans_scales(values: list[float]) -> bool:

@@ -20,7 +20,7 @@ def trials_table(results: Results) -> Table:
                 rows.append([arm.name, phase, *(states[state] for state in STATES), *spent])
     columns = [Column("Arm"), Column("Phase"), *(Column(state.title(), COUNT) for state in STATES)]
     columns += [Column("Updates", COUNT), Column("Minutes", "{:,.1f}".format)]
-    return Table("What each arm was given.", columns, rows)
+    return Table("What each arm was given. Stopped and paused trials are partly trained.", columns, rows)
 
 
 def failures_table(results: Results) -> Table:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from sweeps.planner.probes import probe_points
+from sweeps.planner.ranking import LOSS
 from sweeps.report.table import Column, Table
 from sweeps.report.tables import COUNT, SCORE, describe, table, value_text
 from sweeps.results import Arm, Results, Trial
@@ -16,6 +18,7 @@ FEWEST_TRIALS = 4
 _BEST = ("bleu", "meteor", "ter")
 _SUMMARY = [
     Column("Trials", COUNT),
+    Column("Partly trained", COUNT),
     Column("Mean BLEU", SCORE),
     *(Column(f"Best trial's {LABELS[metric]}", SCORE) for metric in _BEST),
 ]
@@ -35,7 +38,7 @@ def settings_table(results: Results) -> Table:
         if not isinstance(alike[0].values[key], float)
     ]
     columns = [Column("Arm"), Column("Setting"), Column("Value"), *_SUMMARY]
-    return table(results, "Dev scores of the search trials by setting. Other settings vary too.", columns, rows)
+    return table(results, "Dev scores of the fully trained trials by setting. Other settings vary too.", columns, rows)
 
 
 def variants_table(results: Results) -> Table:
@@ -48,7 +51,7 @@ def variants_table(results: Results) -> Table:
             values = {key: alike[0].values[key] for key in choices if key in alike[0].values}
             rows.append([group, arm.name, describe(values), *_summary(alike)])
     columns = [Column("Arm"), Column("Variant"), *_SUMMARY]
-    return table(results, "Dev scores of the search trials for each combination of an arm's choices.", columns, rows)
+    return table(results, "Dev scores of the fully trained trials for each of an arm's variants.", columns, rows)
 
 
 def importance_table(results: Results) -> Table:
@@ -57,15 +60,20 @@ def importance_table(results: Results) -> Table:
         found: list[list[Any]] = []
         for key in _keys(results, arm):
             having = [trial for trial in trials if key in trial.values]
-            share = importance([trial.values[key] for trial in having], [dev_bleu(trial) for trial in having])
-            found.append([group, arm.name, key, len(having), share])
-        rows += sorted(found, key=lambda row: 1 if row[-1] is None else -row[-1])
+            full = [(trial.values[key], dev_bleu(trial)) for trial in having if not trial.partial]
+            early = [(t.values[key], points[-1].metrics[LOSS]) for t in having if (points := probe_points(t))]
+            shares = [importance(*zip(*pairs, strict=True)) if pairs else None for pairs in (full, early)]
+            found.append([group, arm.name, key, len(full), *shares])
+        rows += sorted(found, key=lambda row: [1 if share is None else -share for share in row[-2:]])
     caption = (
         "The share of the variance in dev BLEU that each setting explains by itself, less what chance would explain."
-        " It is rough below about 20 trials, and missing where too few trials share a value."
+        " It is rough below about 20 fully trained trials, and missing where too few share a value."
     )
     columns = [Column("Arm"), Column("Setting"), Column("Trials", COUNT), Column("Importance", "{:.0%}".format)]
-    return table(results, caption, columns, rows)
+    if not any(trial.partial for trial in results.trials):
+        return table(results, caption, columns, [row[:-1] for row in rows])
+    caption += " The last column is the same for the dev loss of all trials, after a tenth of their training."
+    return table(results, caption, [*columns, Column("Early in training", "{:.0%}".format)], rows)
 
 
 def importance(values: Sequence[Any], scores: Sequence[float]) -> float | None:
@@ -107,5 +115,6 @@ def _by_values(trials: Sequence[Trial], keys: Sequence[str]) -> list[list[Trial]
 
 
 def _summary(trials: Sequence[Trial]) -> list[float | None]:
-    best = max(trials, key=dev_bleu).scores["dev"]
-    return [len(trials), fmean(map(dev_bleu, trials)), *map(best.get, _BEST)]
+    full = [trial for trial in trials if not trial.partial]
+    best = max(full, key=dev_bleu).scores["dev"] if full else {}
+    return [len(trials), len(trials) - len(full), fmean(map(dev_bleu, full)) if full else None, *map(best.get, _BEST)]

@@ -6,6 +6,7 @@ from typing import Any
 
 from semnmt_core import InputError, SettingError, suggestion
 from sweeps.engines.settings import TrialSettings
+from sweeps.planner.starts import given_starts
 from sweeps.spec.document import Node, read_document, read_object, read_value
 from sweeps.spec.draft import Draft, Level, draft_of, read_draft
 from sweeps.spec.engines import for_engines
@@ -122,6 +123,7 @@ def _check(spec: Spec) -> None:
     for space in spec.spaces.values():
         if options.search.sampler == "grid" and (keys := space.continuous()):
             raise SettingError("search.sampler", f"a grid needs a list of values, or a `step`, for {keys[0]}")
+    given_starts(spec)
     if not options.controls:
         return
     names = [arm.name for arm in spec.arms]

@@ -30,7 +30,8 @@ def staged(folder, noise, seeds=3, sentences=60, splits=("dev", "test"), groups=
             scores[name] = Scorer("vi").score(output, references, ("bleu", "ter"))
         bleu = scores["dev"].values["bleu"]
         curve = [Point(50 * n, 0, n, {"dev_bleu": bleu * n / 3, "dev_loss_per_char": 1 / n}) for n in (1, 2, 3)]
-        trial = Trial(number, arm, group, phase, number, "complete", values, {}, 150, 1000 + number, 3.0, 50.0, curve)
+        facts = {"train.max_updates": 150}, 150, 1000 + number, 3.0, 50.0, curve
+        trial = Trial(number, arm, group, phase, number, "complete", values, *facts)
         values, signatures = (
             {name: getattr(s, part) for name, s in scores.items()} for part in ("values", "signatures")
         )
