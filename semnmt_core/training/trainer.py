@@ -95,6 +95,14 @@ class Trainer:
         training = {"train_loss": loss.item() / trained, "lr": lr} if trained else {}
         return Evaluation(self.updates, progress.tokens, progress.seconds, training | progress.latest)
 
+    def rehearse(self) -> int:
+        """Make one update with no validation, so that it can be timed. Returns its target tokens."""
+        before = self._progress.tokens
+        self.model.train()
+        with self._hardware.fast():
+            self._update(0.0).item()
+        return self._progress.tokens - before
+
     def translate(self, split: str) -> Decoded:
         """Beam search over `split` with the best weights so far."""
         model = self._judged.model

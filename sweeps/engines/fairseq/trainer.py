@@ -73,6 +73,10 @@ class FairseqTrainer:
         metrics = {"train_loss": done["loss"] / done["tokens"], "lr": done["lr"], **progress.latest}
         return core.Evaluation(progress.updates, progress.tokens, progress.seconds, metrics)
 
+    def rehearse(self) -> int:
+        """Make one update with no validation, so that it can be timed. Returns its target tokens."""
+        return self._started[0].session.call("train", until=0, seconds=None)["tokens"]
+
     def translate(self, split: str) -> "core.Decoded":
         """Beam search over `split` with the best weights so far."""
         translator, started = replace(self._started[0], weights=_BEST), time.perf_counter()
