@@ -1,0 +1,1 @@
+"""Searches replayed on recorded sweeps. `benchmarks/search.py` runs them."""
