@@ -32,7 +32,7 @@ CUT = {"train.max_updates": 2, "train.validations": 1, "data.max_rows": 300, "de
 CUT_MODEL = CUT | {"model.width": 16, "model.layers": 1, "model.ffn": 16, "decode.beam": 1}
 CUT_SWEEP = CUT | {"search.trials": 1, "confirm.seeds": 1}
 LOCAL = {"cat", "cp", "echo", "head", "ls", "mkdir", "mv", "python", "tail", "wc"}
-REMOTE = {"aws", "curl", "docker", "gcloud", "git", "micromamba", "mlflow", "ray", "rsync", "scp", "ssh"}
+REMOTE = {"aws", "curl", "docker", "gcloud", "git", "kubectl", "micromamba", "mlflow", "ray", "rsync", "scp", "ssh"}
 """Other programs, which reach a network or serve one. A program that is in neither set fails its page."""
 _REMOTE_TEXT = re.compile(r"[a-z0-9+]+://(?!/)|address|\$")
 
