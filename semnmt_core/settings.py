@@ -30,7 +30,8 @@ class _Settings(Section):
     @classmethod
     def source_sections(cls, given: Iterable[str] = ()) -> dict[str, type[SourceSettings]]:
         """The sections of the built-in knowledge sources, then those of the plug-ins that the keys `given` name."""
-        return {name: entry.settings for name, entry in (*SOURCES.items(), *cls.plugins(given).items())}
+        built_in = {name: entry.settings for name, entry in SOURCES.items()}
+        return built_in | {name: plugin.settings for name, plugin in cls.plugins(given).items()}
 
     @classmethod
     def plugins(cls, given: Iterable[str]) -> dict[str, Plugin]:

@@ -14,7 +14,6 @@ from sweeps.compatibility import check_corpus, check_spec
 from sweeps.corpora import Corpora, prepare_corpora
 from sweeps.engines.checks import check_arm, flag_variants
 from sweeps.engines.models import export_model
-from sweeps.engines.settings import TrialSettings
 from sweeps.executor.cluster import Cluster
 from sweeps.executor.recorder import Recorder
 from sweeps.executor.resume import restore
@@ -74,8 +73,7 @@ class _Run:
     def run(self, address: str | None) -> None:
         self.recorder.settle()
         store = self.archive.store if self.archive else None
-        keys = {key for space in self.spec.spaces.values() for key in space.keys}
-        plugins = {name: plugin.source for name, plugin in TrialSettings.plugins(keys).items()}
+        plugins = {name: plugin.source for name, plugin in self.spec.plugins().items()}
         try:
             with Cluster(self.spec.options.resources, self.folder.store, address, store, plugins) as cluster:
                 self._say(f"Sweep {self.spec.options.name}, in {self.folder.path}", *never_valid(self.spec))
@@ -206,7 +204,8 @@ class _Run:
                 return False
             export_model(trainer, target)
             self.ledger.note(best=best.number)
-            for spare in earlier_checkpoints(store.keys_under(CHECKPOINTS), best.checkpoint):
+            wanted = {trial.checkpoint for trial in self.ledger.trials.values()}
+            for spare in set(earlier_checkpoints(store.keys_under(CHECKPOINTS), best.checkpoint)) - wanted:
                 store.delete(spare)
         return True
 

@@ -12,7 +12,7 @@ from sweeps.metric import Metric, MetricLike
 from sweeps.planner.ranking import ranked
 from sweeps.results import Results, Trial, read_results
 
-_TRIAL = ["trial", "arm", "group", "phase", "seed", "split"]
+_TRIAL = ["trial", "arm", "group", "phase", "seed", "state", "split"]
 _ARM = ["arm", "group", "phase", "split", "trials"]
 
 
@@ -47,7 +47,8 @@ def _row(results: Results, trial: Trial, name: str, metrics: Sequence[Metric]) -
         raise InputError(f"{what} cannot be read: {error}", results.folder) from None
     if len(hypotheses) != len(split.sources):
         raise InputError(f"{what} have {len(hypotheses):,} lines, not {len(split.sources):,}", trial.folder)
-    row = dict(zip(_TRIAL, (trial.number, trial.arm, trial.group, trial.phase, trial.seed, name), strict=True))
+    cells = trial.number, trial.arm, trial.group, trial.phase, trial.seed, trial.state, name
+    row: dict[str, Any] = dict(zip(_TRIAL, cells, strict=True))
     for metric in metrics:
         scores = metric(hypotheses, split, what)
         if taken := scores.keys() & {*row, *_ARM}:

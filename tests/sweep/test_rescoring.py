@@ -53,7 +53,7 @@ def test_a_metric_gives_what_the_sweep_recorded_and_changes_nothing(sweep):
     before, recorded = contents(sweep), read_trials(sweep).set_index("trial")
     trials, arms = rescore(sweep, chrf)
     assert contents(sweep) == before
-    assert list(trials.columns) == ["trial", "arm", "phase", "seed", "split", "chrf"] and len(trials) == 10
+    assert list(trials.columns) == ["trial", "arm", "phase", "seed", "state", "split", "chrf"] and len(trials) == 10
     assert list(trials.chrf) == pytest.approx([recorded.at[r.trial, f"{r.split}_chrf"] for r in trials.itertuples()])
     seeds = recorded[recorded.phase == "confirm"].groupby("arm").test_chrf
     tested = arms[arms.split == "test"]
