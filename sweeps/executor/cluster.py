@@ -78,14 +78,14 @@ class Cluster(ExitStack):
         count = min(len(chunks), capacity.slots, count_slots(capacity.cpus, gpus, _live_nodes(), self._growth))
         restarts = {"max_restarts": _MAPPER_RESTARTS, "max_task_retries": _MAPPER_RESTARTS} if self.address else {}
         mapper = ray.remote(num_cpus=capacity.cpus, num_gpus=gpus, **restarts)(_Mapper)
-        workers = [mapper.remote(function, capacity.supplies) for _ in range(max(count, 1))]
+        workers = [mapper.remote() for _ in range(max(count, 1))]
         # A chunk goes to whichever is free, since the autoscaler may never find a node for some of them.
         busy = {worker.ready.remote(): worker for worker in workers}
         pending: deque[Any] = deque()
         try:
             for chunk in chunks:
                 worker = busy.pop(ray.wait(list(busy), fetch_local=False)[0][0])
-                pending.append(worker.apply.remote(chunk))
+                pending.append(worker.apply.remote(function, capacity.supplies, chunk))
                 busy[pending[-1]] = worker
                 while pending[0] not in busy:
                     yield ray.get(pending.popleft())
@@ -120,11 +120,12 @@ def _local_gpus() -> int:
 
 
 class _Mapper:
-    def __init__(self, function: Callable[[Any], Any], supplies: Supplies) -> None:
-        self.function = supplies.own_function(function)
+    function: Callable[[Any], Any] | None = None
 
     def ready(self) -> None:
         pass
 
-    def apply(self, chunk: Any) -> Any:
+    def apply(self, function: Callable[[Any], Any], supplies: Supplies, chunk: Any) -> Any:
+        # Not arguments of a constructor, which Ray may have dropped by the time that it restarts this actor.
+        self.function = self.function or supplies.own_function(function)
         return self.function(chunk)

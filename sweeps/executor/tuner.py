@@ -18,7 +18,7 @@ from sweeps.executor.cluster import Capacity
 from sweeps.executor.losses import Losses
 from sweeps.executor.recorder import Recorder
 from sweeps.executor.scoring import Scoring
-from sweeps.executor.supplies import Reads, Supplies
+from sweeps.executor.supplies import Reads, RemoteSupplies, Supplies
 from sweeps.executor.worker import Blocked, Died, Failed, Validated, run_job
 from sweeps.planner.planner import Job, Planner
 
@@ -100,8 +100,8 @@ class _Worker(tune.Trainable):
         for event in run_job(job, self.supplies.own_store(), "cuda" if self.cuda else "cpu", self.holds_gpu):
             reason = event.error.partition("\n")[0] if isinstance(event, Failed) else ""
             # A library that this node lacks would fail one trial after another, each for good.
-            lacking = reason.startswith("ModuleNotFoundError") or "pip install" in reason
-            yield Blocked(f"on {node}, {reason}") if lacking else event
+            lacking = "ModuleNotFoundError" in reason or "pip install" in reason
+            yield Blocked(f"on {node}, {reason}") if lacking and isinstance(self.supplies, RemoteSupplies) else event
 
 
 class _DriverOnly:

@@ -1,11 +1,11 @@
-"""The paths through real Ray and MLflow that the quick sweep test does not take."""
+"""The faults that the quick sweep test and the soak do not cause."""
 
 import json
 import os
-import re
+import shutil
 import signal
-import sqlite3
-from contextlib import closing
+from contextlib import suppress
+from pathlib import Path
 from urllib.request import urlopen
 
 import psutil
@@ -13,75 +13,58 @@ import pytest
 
 from sweeps.results import read_results
 from tests.core.toys import write_graph_task
-from tests.sweep.sweeping import TINY, finish, launch, mlflow_runs, stop, wait_for, write_spec
+from tests.sweep.clusters import OWN_MOUNTS, need_mounts, wait_until
+from tests.sweep.invariants import Watch, check_invariants, outcomes, stop_cleanly
+from tests.sweep.sweeping import TINY, finish, launch, stop, write_spec
 
 pytestmark = pytest.mark.acceptance
 
-HEAD = """
-import os, time
-from sweeps.executor.start import ray_session
-with ray_session(gpus=1):
-    import ray
-    print(ray.get_runtime_context().gcs_address, os.environ["RAY_AUTH_TOKEN"], flush=True)
-    time.sleep(900)
-"""
-SPREAD = """
-import os, pathlib, sys
-from semnmt_core import InputError
-from sweeps.executor.cluster import Cluster
-from sweeps.spec.options import ResourceOptions
-from sweeps.store import FolderStore
-
-def annotate(chunk):
-    if chunk == "bad":
-        raise InputError("no such parser")
-    return chunk, os.environ["CUDA_VISIBLE_DEVICES"]
-
-with Cluster(ResourceOptions(gpus=0.5), FolderStore(pathlib.Path(sys.argv[1])), sys.argv[2]) as cluster:
-    assert list(cluster.spread(annotate, range(9))) == [(chunk, "0") for chunk in range(9)]
-    try:
-        list(cluster.spread(annotate, ["bad"]))
-    except InputError as error:
-        print("refused:", error)
+TWO_TRIALS = """
+arms: {good: {train.lr: 3e-3}, poor: {train.lr: 1e-9}}
+confirm: {seeds: 0}
+resources: {workers: 1, gpus: 0}
 """
 
 
 @pytest.fixture
 def spec(tmp_path):
     write_graph_task(tmp_path / "corpus")
-    text = TINY.replace("max_updates: 12", "max_updates: 150") + "space: {train.lr: [0.01, 0.02]}\nconfirm: {seeds: 0}"
-    return write_spec(tmp_path, text)
+    return write_spec(tmp_path, TINY + TWO_TRIALS)
 
 
-@pytest.fixture
-def cluster():
-    """The address of a cluster with one declared GPU, and the environment that opens it."""
-    head = launch(program=("-c", HEAD))
-    try:
-        address, token = next(line for line in head.stdout if line.startswith("127.0.0.1:")).split()
-        yield address, {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": token}
-    finally:
-        head.kill()
-        head.communicate()
+def freeze_while_writing(driver, out, checkpoint):
+    """Stop the worker in the middle of a checkpoint, and return it."""
+    found = []
+    wait_until(lambda: found.extend(out.glob(f"checkpoints/.{checkpoint}.*.partial")) or found, driver)
+    worker = psutil.Process(int(found[0].name.split(".")[2]))
+    worker.suspend()
+    return worker
 
 
-def test_a_sweep_survives_a_killed_worker_and_sigterm_and_opens_in_the_ui(spec, tmp_path):
+def test_kills_in_the_middle_of_a_checkpoint_and_truncated_ones_cost_an_interval_each(spec, tmp_path):
     out = tmp_path / "out"
-    driver = launch("run", spec, "--out", out, "--set=resources.workers=1")
-    wait_for(driver, out, lambda results: any(trial.updates for trial in results.trials))
-    family = psutil.Process(driver.pid).children(recursive=True)
-    (worker,) = [process for process in family if re.match(r"ray::.*\.train", " ".join(process.cmdline()))]
-    worker.kill()
-    wait_for(driver, out, lambda results: any(trial.updates for trial in results.trials[1:]))
-    output, orphans = stop(driver, driver.terminate, 130)
-    assert orphans == [] and "Traceback" not in output
+    # Its checkpoints take long enough to write for a signal to fall within.
+    command = ["run", spec, "--out", out, "--set=model={width: 256, ffn: 12000}", "--set=data.max_rows=64"]
+    with Watch(out) as watch:
+        driver = launch(*command)
+        freeze_while_writing(driver, out, "0001-8").kill()
+        freeze_while_writing(driver, out, "0001-12")
+        stop_cleanly(driver, driver.kill, -signal.SIGKILL)
+        assert list(out.glob("checkpoints/.0001-12.*"))
+        check_invariants(out, watch)
 
-    finish(launch("run", spec, "--out", out))
+        driver = launch(*command)
+        freeze_while_writing(driver, out, "0002-12")
+        stop_cleanly(driver, driver.terminate, 130)
+        check_invariants(out, watch)
+        for trial in read_results(out).trials:
+            os.truncate(out / trial.checkpoint, 1000)
+        assert "the best trial, 1, is damaged" in finish(launch(*command))
+
+    assert check_invariants(out, watch)["checkpoints"] == 1
+    assert dict(watch.writes) == {1: [4, 8, 12, 12], 2: [4, 8, 8, 12]}
     assert [(t.state, len(t.evaluations)) for t in read_results(out).trials] == [("complete", 3)] * 2
-    with closing(sqlite3.connect(out / "ledger.db")) as ledger:
-        outcomes = [outcome for (outcome,) in ledger.execute("SELECT outcome FROM jobs")]
-    assert outcomes == ["lost", "complete", "interrupted", "complete"]
-    assert [run.info.status for run in mlflow_runs(out)[2]] == ["FINISHED"] * 2
+    assert outcomes(out) == {"lost": 1, "interrupted": 2, "complete": 3}
 
     ui = launch("ui", out, "--port", 0)
     link = next(line for line in ui.stdout if line.startswith("http://127.0.0.1:"))
@@ -93,20 +76,37 @@ def test_a_sweep_survives_a_killed_worker_and_sigterm_and_opens_in_the_ui(spec, 
         assert stop(ui, lambda: os.killpg(ui.pid, signal.SIGINT), 130)[1] == []
 
 
-def test_an_existing_cluster_runs_trials_and_annotation_on_shares_of_its_gpu(spec, tmp_path, cluster):
-    address, environment = cluster
-    command = ["run", spec, "--out", tmp_path / "out", "--address", address, "--set=tracking.enabled=false"]
-    assert "nodes have" in finish(launch(*command, "--set=resources.cpus=4096", **environment), 2)
-    assert "0.5 GPU" in finish(launch(*command, "--set=resources.gpus=0.5", **environment))
-    assert [trial.state for trial in read_results(tmp_path / "out").trials] == ["complete"] * 2
-    assert "refused: no such parser" in finish(launch(tmp_path, address, program=("-c", SPREAD), **environment))
+def test_a_sweep_that_fills_its_disk_ends_and_a_copy_of_it_goes_on(spec, tmp_path):
+    need_mounts()
+    (small := tmp_path / "small").mkdir()
+    mount = [*OWN_MOUNTS, "sh", "-c", 'mount -t tmpfs -o size=16m none "$0" && exec "$@"', small]
+    holder = launch(under=mount, program=("-c", "print(flush=True); import time; time.sleep(600)"))
+    command = ["run", spec, "--set=train={max_updates: 150, validations: 6}", "--out"]
+    try:
+        holder.stdout.readline()
+        inside = Path(f"/proc/{holder.pid}/root{small}")
+        enter = ["nsenter", "--target", str(holder.pid), "--user", "--mount", "--preserve-credentials"]
+        driver = launch(*command, small / "out", under=enter)
+        wait_until(lambda: list(inside.glob("out/checkpoints/0002-*")), driver)
 
+        def fill():
+            while driver.poll() is None:
+                with suppress(OSError), (inside / "filler").open("ab", buffering=0) as file:
+                    file.write(bytes(1 << 20))
 
-def test_a_cluster_that_cannot_see_the_sweep_folder_is_refused(spec, tmp_path, cluster):
-    address, environment = cluster
-    (private := tmp_path / "private").mkdir()
-    hidden = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', private]
-    if launch(under=hidden, program=("-c", "")).wait():
-        pytest.skip("needs a mount namespace")
-    driver = launch("run", spec, "--out", private / "out", "--address", address, under=hidden, **environment)
-    assert "cannot see the sweep folder" in finish(driver, 2)
+        output = stop_cleanly(driver, fill, 1)
+        shutil.copytree(inside / "out", tmp_path / "rescued")
+    finally:
+        holder.kill()
+        holder.communicate()
+    assert "No space left" in output or "disk is full" in output
+    before = read_results(tmp_path / "rescued").trials[1]
+    with Watch(tmp_path / "rescued") as watch:
+        finish(launch(*command, tmp_path / "rescued"))
+    check_invariants(tmp_path / "rescued", watch)
+    assert [trial.state for trial in read_results(tmp_path / "rescued").trials] == ["complete"] * 2
+    assert watch.writes[2].count(before.updates) <= 1
+
+    shutil.copytree(tmp_path / "rescued", tmp_path / "copy")
+    finish(launch(*command, tmp_path / "copy"))
+    assert check_invariants(tmp_path / "copy") == check_invariants(tmp_path / "rescued")

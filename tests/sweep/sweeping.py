@@ -1,10 +1,13 @@
 """Specs, and ways to run them, that the sweep tests share."""
 
+import ctypes
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -18,6 +21,9 @@ from sweeps.results import read_results
 from sweeps.spec import read_spec
 from sweeps.store import FolderStore
 
+_PR_SET_CHILD_SUBREAPER = 36
+TRAINING = r"^ray::.*\.train"
+"""The command line of a worker that is in the middle of a job."""
 TINY = """
 data: {dir: corpus, source: en, target: vi, vocab_size: 320}
 model: {width: 16, layers: 1, ffn: 32, heads: 2}
@@ -94,9 +100,16 @@ def wait_for(process, folder, condition):
 
 def stop(process, send, code):
     """Stop a driver by `send`, and return its output and those of its descendants that outlive it."""
-    family = psutil.Process(process.pid).children(recursive=True)
-    send()
-    output = finish(process, code)
+    strangers = set(psutil.Process().children())
+    family = set(psutil.Process(process.pid).children(recursive=True))
+    # A process that starts after that list is made is then handed to this one when its parent dies.
+    _adopt_orphans(True)
+    try:
+        send()
+        output = finish(process, code)
+        family |= set(psutil.Process().children()) - strangers
+    finally:
+        _adopt_orphans(False)
 
     def alive(member):
         try:
@@ -107,7 +120,25 @@ def stop(process, send, code):
     deadline = time.monotonic() + 30
     while any(map(alive, family)) and time.monotonic() < deadline:
         time.sleep(0.2)
-    return output, [member.cmdline() for member in family if alive(member)]
+    orphans = [member.cmdline() for member in family if alive(member)]
+    for member in family:
+        with suppress(ChildProcessError):
+            os.waitpid(member.pid, os.WNOHANG)
+    return output, orphans
+
+
+def _adopt_orphans(on):
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, int(on), 0, 0, 0)
+
+
+def descendants(process, pattern):
+    """Those whose command line matches `pattern`."""
+    found = []
+    for member in psutil.Process(process.pid).children(recursive=True):
+        with suppress(psutil.Error):
+            found += [member] if re.search(pattern, " ".join(member.cmdline())) else []
+    return found
 
 
 def mlflow_runs(folder):

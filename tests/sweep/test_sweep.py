@@ -17,6 +17,7 @@ from sweeps.cli import main
 from sweeps.results import read_results
 from sweeps.spec import read_spec
 from tests.core.toys import write_graph_task
+from tests.sweep.invariants import Watch, check_invariants
 from tests.sweep.sweeping import TINY, TWO_ARMS, finish, launch, mlflow_runs, stop, train_here, wait_for, write_spec
 
 SPEC = (
@@ -24,7 +25,7 @@ SPEC = (
     + TWO_ARMS
     + """  broken: {train.lr: 1e30}
 name: story
-search: {trials: 1}
+search: {trials: 1, sampler: random}
 confirm: {seeds: 2}
 resources: {workers: 1, gpus: 0}
 """
@@ -49,6 +50,7 @@ def live_through(root):
     (root / "home").mkdir()
     spec, first, seen = write_spec(root, SPEC), root / "first", {}
     home = {"HOME": root / "home", "MPLCONFIGDIR": root / "matplotlib"}
+    (watch := Watch(first)).start()
 
     driver = launch("run", spec, "--out", first, **home)
     wait_for(driver, first, lambda results: True)
@@ -62,6 +64,8 @@ def live_through(root):
     seen["interrupted"], seen["orphans of Ctrl-C"] = stop(driver, lambda: os.killpg(driver.pid, signal.SIGINT), 130)
     _, parent, runs = mlflow_runs(first)
     seen["statuses"] = [run.info.status for run in (parent, *runs)]
+    watch.end()
+    check_invariants(first, watch)
 
     moved, under = first.rename(root / "moved here"), tracer(root / "strace.log")
     larger = ["--set", "search.trials=2", "--set", "confirm.seeds=3"]
@@ -109,6 +113,7 @@ def test_each_trial_has_one_row_and_ends_as_if_never_interrupted(results, tmp_pa
 
 
 def test_each_trial_has_one_mlflow_run(results):
+    check_invariants(results.folder)
     client, parent, runs = mlflow_runs(results.folder)
     runs.sort(key=lambda run: int(run.data.tags["semnmt.trial"]))
     for trial, run in zip(results.trials, runs, strict=True):
