@@ -66,7 +66,7 @@ class Job:
 
     def training(self) -> bool:
         with suppress(InputError):
-            return (results := read_results(self.out)).running and not results.finished
+            return any(trial.state == "running" for trial in read_results(self.out).trials)
         return False
 
     def show_log(self, start: int = 0) -> None:

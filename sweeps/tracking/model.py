@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,7 +49,9 @@ def describe(folder: Path, trial: Trial) -> None:
         shutil.copyfile(pyfunc.__file__, loader)
         wheel.write_bytes(package.wheel())
         code = [str(loader), str(wheel)]
-        mlflow.pyfunc.save_model(str(new), _LOADER, code_paths=code, signature=signature, pip_requirements=needs)
+        # It asks for an input example, which it would load the model to try.
+        with warnings.catch_warnings(action="ignore"):
+            mlflow.pyfunc.save_model(str(new), _LOADER, code_paths=code, signature=signature, pip_requirements=needs)
         for earlier in set((folder / "code").glob(f"{package.NAME}-*.whl")) - {folder / "code" / wheel.name}:
             earlier.unlink()
         for path in _files(new, _FILES):
