@@ -12,7 +12,7 @@ _EXPORTS = {
     "corpus.batches": ("Examples", "Features"),
     "corpus.cache": ("file_digest", "key_of", "stage", "supply_stages"),
     "corpus.catalogue": ("CATALOGUE",),
-    "corpus.fetch": ("fetch",),
+    "corpus.fetch": ("fetch", "refusing_downloads"),
     "corpus.lines": ("read_lines",),
     "corpus.prepared": ("Corpus", "count_parameters", "prepare"),
     "corpus.ragged": ("Ragged",),
@@ -53,6 +53,7 @@ if TYPE_CHECKING:
     from semnmt_core.corpus.cache import supply_stages as supply_stages
     from semnmt_core.corpus.catalogue import CATALOGUE as CATALOGUE
     from semnmt_core.corpus.fetch import fetch as fetch
+    from semnmt_core.corpus.fetch import refusing_downloads as refusing_downloads
     from semnmt_core.corpus.lines import read_lines as read_lines
     from semnmt_core.corpus.prepared import Corpus as Corpus
     from semnmt_core.corpus.prepared import count_parameters as count_parameters

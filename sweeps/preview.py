@@ -1,11 +1,14 @@
-"""What `--dry-run` shows. It reads no corpus."""
+"""What `--dry-run` shows."""
 
 import itertools
 from collections.abc import Iterator
 
+from semnmt_core import SemnmtError
 from sweeps.engines.table import NATIVE
 from sweeps.ledger import Ledger
+from sweeps.planner.options import UNLIMITED
 from sweeps.planner.planner import Planner
+from sweeps.planner.probes import PROBE
 from sweeps.spec import Spec
 from sweeps.spec.dimension import Choice, Dimension
 from sweeps.spec.space import Space
@@ -16,15 +19,12 @@ _SAMPLES = 5
 
 
 def preview(spec: Spec) -> Iterator[str]:
+    """Line by line, since the estimates at the end take some seconds."""
     options, data = spec.options, spec.example(spec.baseline).data
-    planner = Planner(spec, Ledger(), count_parameters=lambda settings: 0)
+    fresh, planner = (Planner(spec, Ledger(), count_parameters=lambda settings: 0) for _ in range(2))
     corpus = ", on the synthetic demo corpus" if data.synthetic else ""
     yield f"Sweep {options.name}: {data.source} to {data.target}{corpus}"
-    each = f"arm and value of {options.compare_by}" if options.compare_by else "arm"
-    yield (
-        f"At most {planner.unstarted()} trials. For each {each}: up to {options.search.most_trials} to search "
-        f"({options.search.sampler}), then {options.confirm.seeds} to confirm"
-    )
+    yield from _budget(spec, fresh)
     for _ in range(_SAMPLES * len(spec.spaces)):
         planner.next_job()
     for arm, space in spec.spaces.items():
@@ -38,6 +38,28 @@ def preview(spec: Spec) -> Iterator[str]:
     if controls := [arm.name for arm in spec.arms if arm.control]:
         yield f"\nControls: {', '.join(controls)}"
     yield from never_valid(spec)
+    yield "\nRough estimates for this machine, from a few updates of those examples:"
+    from sweeps.estimate import estimate
+
+    trials = planner.ledger.trials.values()
+    tried = {arm: [planner.settings(t) for t in trials if t.arm == arm] or [spec.example(arm)] for arm in spec.spaces}
+    try:
+        yield from estimate(spec, fresh, tried)
+    except SemnmtError as error:
+        # The data, or the GPU, may be only where the sweep is to run.
+        yield f"  No estimate: {error}"
+
+
+def _budget(spec: Spec, planner: Planner) -> Iterator[str]:
+    options, search = spec.options, spec.options.search
+    each = f"arm and value of {options.compare_by}" if options.compare_by else "arm"
+    total = "" if search.hours else f"At most {planner.unstarted()} trials. "
+    count = "as many as time allows" if search.most_trials == UNLIMITED else f"up to {search.most_trials}"
+    yield f"{total}For each {each}: {count} to search ({search.sampler}), then {options.confirm.seeds} to confirm"
+    if search.hours:
+        yield f"The whole search has {search.hours:g} h, and confirmation comes on top"
+    if planner.budgeted_probes():
+        yield f"Search trials pause at {PROBE:.0%} of their training, and the most promising are finished"
 
 
 def never_valid(spec: Spec) -> Iterator[str]:

@@ -18,6 +18,7 @@ space:
   train.lr: {low: 3e-3, high: 1e-2, log: true}
 confirm: {seeds: 0}
 resources: {workers: 1}
+search: {sampler: tpe}
 """
 
 

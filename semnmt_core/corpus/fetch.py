@@ -8,6 +8,9 @@ import sys
 import tarfile
 import urllib.request
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path, PurePosixPath
 
 from tqdm import tqdm
@@ -20,6 +23,22 @@ from semnmt_core.section import suggestion
 
 MAX_BYTES = 4 * 2**30
 _TIMEOUT_SECONDS = 60
+_REFUSING = ContextVar("refusing downloads", default=False)
+
+
+@contextmanager
+def refusing_downloads() -> Iterator[None]:
+    """Within it, a corpus or model that is not in the cache is an error."""
+    token = _REFUSING.set(True)
+    try:
+        yield
+    finally:
+        _REFUSING.reset(token)
+
+
+def check_may_download(name: str) -> None:
+    if _REFUSING.get():
+        raise SemnmtError(f"{name} has not been downloaded; run `semnmt prepare` first")
 
 
 def fetch(name: str, out: Path | None = None) -> Path:
@@ -36,6 +55,7 @@ def fetch(name: str, out: Path | None = None) -> Path:
 
 
 def _build(name: str, resource: Resource, folder: Path) -> None:
+    check_may_download(name)
     print(f"Fetching {name}: {resource.credit}\nLicence: {resource.licence}", file=sys.stderr)
     for download in resource.downloads:
         archive = folder / f".{download.file_name}"

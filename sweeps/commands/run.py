@@ -10,7 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_spec_arguments(parser)
     parser.add_argument("--out", type=Path, metavar="DIR", help="the sweep folder; by default runs/NAME")
     parser.add_argument("--address", metavar="HOST:PORT", help="an existing Ray cluster, of which this is a node")
-    parser.add_argument("--dry-run", action="store_true", help="show what would be searched, and write nothing")
+    parser.add_argument("--dry-run", action="store_true", help="show what would be searched, and what it would cost")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -18,7 +18,8 @@ def run(args: argparse.Namespace) -> None:
     if args.dry_run:
         from sweeps.preview import preview
 
-        print("\n".join(preview(spec)))
+        for line in preview(spec):
+            print(line, flush=True)
     else:
         from sweeps.driver import run_sweep
 

@@ -35,7 +35,8 @@ class Confirmation:
     def due(self) -> list[tuple[Winner, int]]:
         """The winners that need another trial, in turn, each with its seed."""
         # Later arms have the larger models, and starting those first leaves less to wait for at the end.
-        order = sorted(self._confirmed()[::-1], key=lambda pair: pair[0])
+        order = self._confirmed()[::-1]
+        order.sort(key=lambda pair: pair[0])
         return [
             (each, (self._first_seed(each) + done) % _SEEDS) for done, each in order if done < self._ledger.round.seeds
         ]

@@ -93,11 +93,19 @@ class Planner:
 
     def work_left(self) -> float:
         """About how many full trainings are still to start."""
-        work = sum(search.work_left() for search in self._open_searches())
+        work = self.budgeted_work()
         if self._options.hours:
             each = Pace(self.ledger.trials.values()).of_new() or math.inf
             work = min(work, max(0.0, self._seconds_left()) * self._slots() / each)
         return work + self._confirmation.unstarted()
+
+    def budgeted_work(self) -> float:
+        """About how many full trainings `search.trials` leaves to the search, whatever the time."""
+        return sum(search.work_left() for search in self._open_searches())
+
+    def budgeted_probes(self) -> int:
+        """How many more trials it lets pause."""
+        return sum(search.budget - len(search.trials) for search in self._open_searches() if search.probes())
 
     def _pick(self) -> Trial | _New | None:
         if self._idle_at == self.ledger.revision:

@@ -8,7 +8,7 @@ from sweeps.results import Point, Trial
 
 PROBE = 0.1
 _BEFORE_THE_FIRST_FINISH = round(1 / PROBE)
-_FOR_EACH_FINISH = 3
+_FOR_EACH_FINISH = 2
 _FEWEST_FINISHES = 3
 _TELLING_BLEU = 5.0
 """Under this, BLEU is mostly noise, and the loss says more."""

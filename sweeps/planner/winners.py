@@ -6,6 +6,7 @@ from statistics import fmean
 from sweeps.engines.settings import TrialSettings
 from sweeps.ledger import Winner
 from sweeps.planner.controls import CONTROLS
+from sweeps.planner.probes import by_promise, promise
 from sweeps.planner.ranking import merit, ranked
 from sweeps.results import Trial
 from sweeps.spec import Spec
@@ -36,18 +37,33 @@ def choose_winners(spec: Spec, trials: Sequence[Trial], count: Callable[[TrialSe
 
 
 def unmatched(spec: Spec, trials: Sequence[Trial]) -> Iterator[list[Trial]]:
-    """An arm's trials on a backbone that is another arm's best, wherever all of those are partly trained.
+    """An arm's trials on a backbone that may be chosen, wherever all of those are partly trained.
 
     Until one is finished, the arms could not be confirmed on that backbone on equal terms.
     """
     for group in spec.groups:
-        arms = [[t for t in trials if (t.arm, t.group) == (arm, group) and t.scores] for arm in spec.spaces]
-        leaders = (best for own in arms for best in ranked(own, spec.options.search.objective)[:1])
-        for backbone in dict.fromkeys(best.settings[BACKBONE] for best in leaders if BACKBONE in best.settings):
+        ours = [trial for trial in trials if trial.group == group and trial.scores and BACKBONE in trial.settings]
+        arms = [own for arm in spec.spaces if (own := [trial for trial in ours if trial.arm == arm])]
+        for backbone in _contenders(arms, spec.options.search.objective):
             for own in arms:
-                there = [trial for trial in own if trial.settings.get(BACKBONE) == backbone]
+                there = [trial for trial in own if trial.settings[BACKBONE] == backbone]
                 if there and all(trial.partial for trial in there):
                     yield there
+
+
+def _contenders(arms: Sequence[Sequence[Trial]], objective: str) -> list[str]:
+    """Each arm's best backbone, and the one whose probes did best over all arms."""
+    promises: dict[str, list[tuple[float, float]]] = {}
+    for own in arms:
+        for backbone, trial in {t.settings[BACKBONE]: t for t in reversed(by_promise(own, objective))}.items():
+            promises.setdefault(backbone, []).append(promise(trial, objective) or (0, 0))
+    shared = [max(sorted(promises), key=lambda name: _overall(promises[name]))] if promises and len(arms) > 1 else []
+    return list(dict.fromkeys([*(ranked(own, objective)[0].settings[BACKBONE] for own in arms), *shared]))
+
+
+def _overall(merits: Sequence[tuple[float, float]]) -> tuple[float, ...]:
+    """From one merit for each arm that has any: how many those are, and their means."""
+    return len(merits), *map(fmean, zip(*merits, strict=True))
 
 
 def _common_backbone(spaces: Mapping[str, Space], orders: Mapping[str, Sequence[Trial]], objective: str) -> str | None:
@@ -60,7 +76,7 @@ def _common_backbone(spaces: Mapping[str, Space], orders: Mapping[str, Sequence[
         for backbone, trial in {trial.settings[BACKBONE]: trial for trial in reversed(order)}.items():
             bests.setdefault(backbone, []).append(merit(trial, objective))
     allowed = [name for name in sorted(bests) if all(_allows(spaces[arm], name) for arm in orders)]
-    return max(allowed, key=lambda name: (len(bests[name]), *map(fmean, zip(*bests[name], strict=True))), default=None)
+    return max(allowed, key=lambda name: _overall(bests[name]), default=None)
 
 
 def _allows(space: Space, backbone: str) -> bool:

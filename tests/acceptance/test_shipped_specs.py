@@ -32,7 +32,9 @@ def sweep(spec, folder, *arguments):
 def complete_trials(out):
     with (out / "trials.csv").open(encoding="utf-8-sig", newline="") as file:
         trials = list(csv.DictReader(file))
-    assert {trial["state"] for trial in trials} == {"complete"}
+    assert {(trial["phase"], trial["state"]) for trial in trials if trial["state"] != "complete"} <= {
+        ("search", "paused")
+    }
     return trials
 
 

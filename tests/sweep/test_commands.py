@@ -28,19 +28,27 @@ def semnmt(*arguments):
     return main(list(map(str, arguments)))
 
 
-def test_help_a_spec_error_and_a_dry_run_import_nothing_heavy(spec):
-    for arguments in (["--help"], ["run", spec, "--set", "model.widht=1"], ["run", spec, "--dry-run"]):
+def test_help_and_a_spec_error_import_nothing_heavy(spec):
+    for arguments in (["--help"], ["run", spec, "--set", "model.widht=1"]):
         modules = set(finish(launch(*arguments, program=("-c", LIST_MODULES))).splitlines()[-1].split())
         assert "sweeps.cli" in modules and not modules & HEAVY
 
 
 def test_a_dry_run_shows_the_space_and_writes_nothing(spec, tmp_path, capsys):
-    sets = ["--set", "space.model.heads=[2, 3, 4]", "--set", "data.dir=demo"]
+    sets = ["--set", "space.model.heads=[2, 3, 4]", "--set", "data={dir: demo, vocab_size: 400}"]
     assert semnmt("run", spec, "--dry-run", "--out", tmp_path / "out", *sets) == 0
     shown = capsys.readouterr().out
     assert "Arm amr (graph): 2 configurations, times any value of train.lr" in shown
     assert "synthetic" in shown and "lr=0.0" in shown and "no valid configuration has model.heads = 3" in shown
+    assert all(f"  {what}: " in shown for what in ("Arm baseline", "Arm amr", "Time", "Memory", "Disk"))
     assert not (tmp_path / "out").exists()
+
+
+def test_a_dry_run_starts_no_ray_and_does_without_a_missing_corpus(spec, tmp_path):
+    (tmp_path / "corpus/dev.amr").unlink()
+    shown = finish(launch("run", spec, "--dry-run", program=("-c", LIST_MODULES)))
+    assert "No estimate: " in shown and "dev.amr" in shown
+    assert not set(shown.splitlines()[-1].split()) & {"ray", "mlflow"}
 
 
 def test_bad_input_exits_with_2_and_leaves_no_folder(spec, tmp_path, capsys):

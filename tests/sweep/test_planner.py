@@ -1,73 +1,14 @@
 """The planner against made-up scores, with no training."""
 
-import math
 from collections import Counter
 
 import pytest
 
-from sweeps.executor.recorder import Recorder
-from sweeps.executor.worker import Failed, Paused, Scored, Validated
-from sweeps.ledger import Ledger
-from sweeps.planner.planner import Planner
-from sweeps.results import Point
-from sweeps.store import FolderStore
+from tests.sweep.playing import ARMS, DATA, FINITE, near_the_best_rate, play, trials
 from tests.sweep.sweeping import spec_of
 
-DATA = "data: {source: en, target: vi}\ntrain: {max_updates: 10}\n"
-ARMS = f"""{DATA}
-space:
-  model.backbone: [lstm, bilstm, transformer]
-  train.lr: {{low: 1e-4, high: 1e-1, log: true}}
-arms:
-  baseline: {{}}
-  amr:
-    graph.source: amr
-    space:
-      graph.heads: {{values: [2, 3, 4], when: {{model.backbone: transformer}}}}
-"""
-FINITE = f"""{DATA}
-space:
-  model.backbone: [lstm, transformer]
-  model.layers: {{low: 1, high: 3}}
-  model.heads: {{values: [2, 3, 4], when: {{model.backbone: transformer}}}}
-confirm: {{seeds: 0}}
-"""
 
-
-def near_the_best_rate(settings):
-    return 50 - 10 * abs(math.log10(settings["train.lr"]) + 2)
-
-
-def count(settings):
-    return settings.model.width**2 * (2 if settings.knowledge() else 1)
-
-
-def play(spec, folder, score=near_the_best_rate, ledger=None, workers=1):
-    """Run a sweep in which `score` gives each trial's dev BLEU, or None for a failure."""
-    ledger = ledger or Ledger()
-    planner, recorder, jobs = Planner(spec, ledger, count), Recorder(spec, ledger, FolderStore(folder)), []
-    while True:
-        while len(jobs) < workers and (job := planner.next_job()):
-            jobs.append(job)
-        if not jobs:
-            assert planner.unstarted() == 0 and not planner.has_work()
-            return ledger
-        job = jobs.pop(0)
-        bleu = score(job.settings)
-        if bleu is None:
-            recorder.record(job.trial, Failed("made up"))
-            continue
-        for update in range(round(10 * job.progress) + 1, round(10 * job.until) + 1):
-            recorder.record(job.trial, Validated(Point(update, 0, 0, {"dev_loss_per_char": 100 - bleu}), "key", 1))
-        scores = {"dev": {"bleu": bleu, "ter": bleu}}
-        recorder.record(job.trial, Scored(job.until == 1, scores, {}, 1) if job.last else Paused())
-
-
-def trials(ledger, **fields):
-    return [t for t in ledger.trials.values() if all(getattr(t, name) == value for name, value in fields.items())]
-
-
-@pytest.mark.parametrize("sampler", ["grid", "random", "tpe"])
+@pytest.mark.parametrize("sampler", ["gp", "grid", "random", "tpe"])
 def test_a_finite_space_is_used_up_with_nothing_invalid_or_repeated(tmp_path, sampler):
     ledger = play(spec_of(tmp_path, FINITE, f"search.sampler={sampler}", "search.trials=50"), tmp_path, workers=3)
     tried = Counter(tuple(trial.values.values()) for trial in trials(ledger))
@@ -92,17 +33,19 @@ def test_an_opening_draw_that_one_arm_cannot_take_is_given_to_none(tmp_path):
     assert {trial.settings["model.width"] for trial in trials(ledger)} == {12, 24}
 
 
-def test_tpe_closes_in_on_the_best_where_random_search_does_not(tmp_path):
+def test_samplers_close_in_on_the_best_where_random_search_does_not(tmp_path):
     def late_mean(sampler):
-        spec = spec_of(tmp_path, ARMS, f"search.sampler={sampler}", "search.trials=24", "confirm.seeds=0")
-        late = trials(play(spec, tmp_path))[24:]
+        spec = spec_of(tmp_path, ARMS, f"search.sampler={sampler}", "search.trials=24", "search.stop=none")
+        late = trials(play(spec, tmp_path), phase="search")[24:]
         return sum(trial.scores["dev"]["bleu"] for trial in late) / len(late)
 
-    assert late_mean("tpe") > late_mean("random") + 2
+    assert min(late_mean("gp"), late_mean("tpe")) > late_mean("random") + 2
 
 
 def test_extending_gives_the_trials_of_one_longer_search(tmp_path):
-    short, long = (spec_of(tmp_path, ARMS, f"search.trials={n}", "confirm.seeds=0") for n in (3, 7))
+    short, long = (
+        spec_of(tmp_path, ARMS, f"search.trials={n}", "confirm.seeds=0", "search.sampler=tpe") for n in (3, 7)
+    )
     extended = play(long, tmp_path, ledger=play(short, tmp_path))
     assert [t.values for t in trials(extended)] == [t.values for t in trials(play(long, tmp_path))]
 
@@ -191,3 +134,12 @@ def test_confirmation_is_repeated_only_for_new_winners_or_more_seeds(tmp_path):
     assert rerun(ledger, "space.train.lr=[0.001, 1]", "confirm.seeds=2")[1] == [1, 1]
     assert rerun(ledger, "space.train.lr=[0.001, 1]", "confirm.seeds=3")[1] == [1, 1, 2]
     assert rerun(ledger, "space.train.lr=[0.001, 1, 0.01]", "confirm.seeds=2")[1] == [1, 1, 2, 3, 3]
+
+
+def test_an_arm_that_is_added_later_takes_no_seed_of_a_control(tmp_path):
+    sets = "controls=[shuffled, widened]", "search.trials=1", "model.backbone=transformer"
+    ledger = play(spec_of(tmp_path, ARMS, *sets), tmp_path)
+    before = len(ledger.trials)
+    play(spec_of(tmp_path, ARMS + "  late: {graph.source: amr}", *sets, "confirm.seeds=4"), tmp_path, ledger=ledger)
+    confirmed = trials(ledger, phase="confirm")
+    assert before == 2 + 4 * 3 and len(confirmed) == len({trial.seed for trial in confirmed}) == 7 * 4

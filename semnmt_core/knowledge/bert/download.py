@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from semnmt_core.corpus.cache import key_of, stage
+from semnmt_core.corpus.fetch import check_may_download
 from semnmt_core.errors import InputError
 
 _DESCRIPTIONS = ("*.json", "*.txt", "*.model", "*.codes", "*.spm")
@@ -49,6 +50,7 @@ def _matches(folder: Path, pattern: str) -> list[Path]:
 def _download(model: str, revision: str) -> Path:
     from huggingface_hub import constants, snapshot_download
 
+    check_may_download(model)
     # Otherwise the client describes its environment to the Hub, and makes a request of its own to do so.
     constants.HF_HUB_DISABLE_TELEMETRY = True
     for weights in _WEIGHTS:
