@@ -59,7 +59,7 @@ def test_a_page_can_be_followed(page, request, tmp_path):
     "text",
     [
         "semnmt run amr --adress HOST:1",
-        "semnmt run amr --dry-run --set model.widht=8",
+        "semnmt run amr --address HOST:1 --set model.widht=8",
         "semnmt status runs/absent",
         "pip install '.[absent]'",
         "make absent",

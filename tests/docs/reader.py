@@ -24,6 +24,7 @@ from semnmt_core.corpus.cache import cache_root
 from sweeps.cli import main, parse
 from sweeps.commands.arguments import spec_from
 from sweeps.spec import read_spec
+from sweeps.tracking.database import GUARDS
 from tests.docs.pages import ROOT, blocks_of, save_files
 from tests.docs.shell import commands_of, is_shell
 from tests.sweep.sweeping import finish, launch
@@ -31,8 +32,9 @@ from tests.sweep.sweeping import finish, launch
 CUT = {"train.max_updates": 2, "train.validations": 1, "data.max_rows": 300, "decode.length_slack": 0.1}
 CUT_MODEL = CUT | {"model.width": 16, "model.layers": 1, "model.ffn": 16, "decode.beam": 1}
 CUT_SWEEP = CUT | {"search.trials": 1, "confirm.seeds": 1}
+UNTRACKED = CUT_SWEEP | {"tracking.enabled": False}
 LOCAL = {"cat", "cp", "echo", "head", "ls", "mkdir", "mv", "python", "tail", "wc"}
-REMOTE = {"aws", "curl", "docker", "gcloud", "git", "kubectl", "micromamba", "mlflow", "ray", "rsync", "scp", "ssh"}
+REMOTE = {"aws", "curl", "docker", "gcloud", "git", "kubectl", "micromamba", "ray", "rsync", "scp", "ssh"}
 """Other programs, which reach a network or serve one. A program that is in neither set fails its page."""
 _REMOTE_TEXT = re.compile(r"[a-z0-9+]+://(?!/)|address|\$")
 
@@ -42,8 +44,7 @@ def runs_sweeps(page):
     blocks = blocks_of(page)
     commands = [str(command) for block in blocks if is_shell(block) for command in commands_of(block)]
     code = "".join(block.text for block in blocks if block.language == "python")
-    starts = [text for text in commands if text.startswith("semnmt run") and "--dry-run" not in text]
-    return bool(starts or re.search(r"run_sweep|mlflow", code))
+    return bool(re.search(r"run_sweep|mlflow", code)) or any(text.startswith("semnmt run") for text in commands)
 
 
 def as_arguments(changes):
@@ -60,7 +61,8 @@ class Reader:
     def follow(self, page, folder):
         self.patch.chdir(folder)
         self.patch.setattr(sys, "path", list(sys.path))
-        self.cut = CUT_SWEEP | {"tracking.enabled": page.stem == "tracking"}
+        for name, value in GUARDS.items():
+            self.patch.setenv(name, value)
         save_files(page, folder)
         for block in blocks_of(page):
             try:
@@ -79,7 +81,7 @@ class Reader:
         prepare = semnmt_core.prepare
         with pytest.MonkeyPatch.context() as patch:
             patch.setitem(vars(semnmt_core), "prepare", lambda settings: prepare(settings.replace(CUT_MODEL)))
-            patch.setattr(sweeps.launch, "read_spec", lambda s, sets, data: read_spec(s, dict(sets) | self.cut, data))
+            patch.setattr(sweeps.launch, "read_spec", lambda s, sets, data: read_spec(s, dict(sets) | UNTRACKED, data))
             exec(code, self.names)
         self.ran.append(block.place)
 
@@ -101,6 +103,10 @@ class Reader:
         match command.words:
             case ["semnmt", *arguments]:
                 return self._check_semnmt(parse(arguments), self._is_remote(" ".join(arguments)))
+            case ["mlflow", *arguments]:
+                if self.running:
+                    _parse_for_mlflow(arguments)
+                return False  # Its commands serve until they are stopped.
             case ["make", *targets]:
                 subprocess.run(["make", "--dry-run", *targets], cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
                 return False
@@ -123,11 +129,14 @@ class Reader:
         if args.command == "fetch":
             assert args.name in semnmt_core.CATALOGUE
             return self._downloaded(args.name)
-        if args.command not in ("run", "train", "prepare") or remote:
-            return args.command != "cluster" and not remote
+        offline = args.command != "cluster" or args.dry_run or args.action == "files"
+        if "spec" not in args:
+            return offline and not remote
         if not self.running and Path(args.spec).is_file():
             return False  # A page's own spec may need what the page has yet to make.
         spec = spec_from(args)
+        if remote or not offline:
+            return False
         examples = [settings.flat() for _, settings in spec.corpora()]
         downloads = {each["data.fetch"] for each in examples if not each["data.dir"]} - {"none"}
         return getattr(args, "dry_run", False) or not (
@@ -172,10 +181,12 @@ class Reader:
                 return output
             case ["semnmt", "run", *rest] if "--dry-run" not in rest:
                 return self._sweep(rest)
+            case ["semnmt", "cluster", *rest]:
+                return finish(launch("cluster", *rest))  # It imports Ray, which this process must not.
             case ["semnmt", name, *rest]:
                 with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stdout(_Text()) as output:
                     patch.setattr(sys, "stdin", _Text(given))
-                    assert main([name, *rest, *as_arguments(CUT_MODEL) * (name in ("train", "prepare"))]) == 0
+                    assert main([name, *rest, *as_arguments(CUT_MODEL) * (name in ("run", "train", "prepare"))]) == 0
                 return output.buffer.getvalue().decode()
             case [program, *rest]:
                 program = sys.executable if program == "python" else program
@@ -185,9 +196,18 @@ class Reader:
         args = parse(["run", *arguments])
         if not args.out and spec_from(args).as_yaml() == read_spec("amr").as_yaml():
             return ""  # The folder is stocked with this very sweep.
-        output = finish(launch("run", *arguments, *as_arguments(self.cut)))
+        output = finish(launch("run", *arguments, *as_arguments(UNTRACKED)))
         assert "Failed trials" not in output, output
         return output
+
+
+def _parse_for_mlflow(arguments):
+    from mlflow.cli import cli
+
+    command, arguments = cli, list(arguments)
+    while hasattr(command, "commands"):
+        command = command.commands[arguments.pop(0)]
+    command.make_context("mlflow", arguments)
 
 
 class _Text(io.TextIOWrapper):
