@@ -45,8 +45,8 @@ def preview(spec: Spec) -> Iterator[str]:
     tried = {arm: [planner.settings(t) for t in trials if t.arm == arm] or [spec.example(arm)] for arm in spec.spaces}
     try:
         yield from estimate(spec, fresh, tried)
-    except SemnmtError as error:
-        # The data, or the GPU, may be only where the sweep is to run.
+    except (SemnmtError, RuntimeError, MemoryError) as error:
+        # The data, the GPU or the memory may be only where the sweep is to run.
         yield f"  No estimate: {error}"
 
 

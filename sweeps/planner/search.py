@@ -20,6 +20,7 @@ from sweeps.spec.space import Values
 
 _LONGEST_WALK = 100_000
 _MOST_COUNTED = 200
+_MOST_FAILURES = 10
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class Search:
     ) -> Trial | None:
         """The partly trained trial from which most is to be expected or, if `thrifty`, most for its cost."""
         trials = self.trials
-        paused = {trial.number for trial in among if trial.partial and not moment.twins.busy(trial)}
+        paused = {t.number for t in among if t.partial and PROBE in t.targets and not moment.twins.busy(t)}
         if paused and in_time and self._options.hours:
             pace = Pace(trials)
             paused &= {trial.number for trial in among if pace.to_finish(trial) <= moment.seconds_left}
@@ -123,6 +124,9 @@ class Search:
             return False
         if not trials or moment.seconds_left == math.inf:
             return True
+        if sum(trial.state == "failed" for trial in trials) >= _MOST_FAILURES and not any(t.updates for t in trials):
+            # Failing takes no time, so the clock alone would let it go on for hours.
+            return False
         pace = Pace(trials)
         # A probe is of use only if there is time to finish it, and the other arms' too.
         needed = pace.of_new(PROBE) + moment.rounds * pace.of_new(1 - PROBE) if self.probes() else pace.of_new()

@@ -123,6 +123,10 @@ def test_each_arm_gets_one_model_however_short_the_time(tmp_path):
     assert [trial.arm for trial in finished(ledger)] == ["baseline", "amr"] and len(ledger.round.winners) == 2
 
 
+def test_hours_are_not_spent_on_trials_that_all_fail(tmp_path):
+    assert len(play(spec_of(tmp_path, RATES, "search.hours=1"), tmp_path, lambda settings: None).trials) == 10
+
+
 @pytest.mark.parametrize(("objective", "rate"), [("best_dev_bleu", 0.01), ("dev_ter", 0.1), ("DEV_LOSS", 0.001)])
 def test_any_logged_score_ranks_in_its_own_direction(tmp_path, objective, rate):
     spec = spec_of(tmp_path, DATA + "space: {train.lr: [0.001, 0.01, 0.1]}", f"search.objective={objective}")
