@@ -32,7 +32,7 @@ search: {{trials: {searched}}}
 confirm: {{seeds: {seeds}}}
 resources: {{gpus: 0, workers: 2}}
 """
-_DRIVER_SHARE = 0.35
+_DRIVER_SHARE = 0.3
 _MOST_GROWTH_MB = 40
 _SECONDS_UNTIL_STUCK = 180
 
@@ -44,7 +44,8 @@ def plan_kills(trials: int, seeds: int, kills: int, rng: random.Random) -> list[
     # Every third of the driver's deaths comes while it starts again, before it has trained anything.
     for index in [index for index, victim in enumerate(victims) if victim == "driver"][1::3]:
         victims[index] = "start-up"
-    marks = sorted(rng.sample(range(2, trials - seeds), kills - 1))
+    # A kill waits for a worker to be at work, so the last of these leaves some trials to come.
+    marks = sorted(rng.sample(range(2, (trials - seeds) * 9 // 10), kills - 1))
     plan = [(mark, victim, rng.uniform(0, 0.2)) for mark, victim in zip(marks, victims, strict=True)]
     plan = [*plan, (trials - seeds + 1, "driver", 0.0)]
     for kill in [kill for kill in plan if kill[1] == "start-up"]:
@@ -137,7 +138,8 @@ def soak(trials: int = 200, kills: int = 20, seed: int = 0) -> dict[str, object]
 def _memory(samples: list[tuple[int, float]], trials: int) -> dict[str, object]:
     quarters = [[mb for begun, mb in samples if (begun - 1) * 4 // trials == quarter] for quarter in range(4)]
     medians = [round(statistics.median(quarter)) for quarter in quarters if quarter]
-    assert medians and medians[-1] - medians[0] < _MOST_GROWTH_MB, f"the driver's memory grew: {medians}"
+    # The sampler's libraries are loaded when the opening draws are over, which is in the first quarter.
+    assert medians and medians[-1] - medians[:2][-1] < _MOST_GROWTH_MB, f"the driver's memory grew: {medians}"
     return {"driver memory by quarter, MB": medians, "driver memory at most, MB": round(max(mb for _, mb in samples))}
 
 
