@@ -35,7 +35,7 @@ class Forecast:
         self._covariance, same = similarity(asked, seen)
         self.places = np.arange(len(history.trials)) if candidates is None else np.arange(len(seen), len(asked))
         """Those of the candidates or, with none, of the trials."""
-        self.tried = same[self.places, : len(history.trials)].any(1)
+        self.tried = np.asarray(same[self.places, : len(history.trials)].any(1))
 
     def gains(self) -> Array:
         """The expected improvement of each on the best finished trial, in normal scores of rank."""

@@ -60,8 +60,8 @@ class Search:
             if trial.partial and (twin := moment.twins.ahead(trial)) and twin.state == "complete":
                 return trial
         probed = len({model_of(t.values) for t in trials if PROBE in t.targets and not t.open} | _finishing(trials))
-        if len(_finishing(trials)) < finishes_due(probed) and (trial := self.best_paused(trials, moment, True)):
-            return trial
+        if len(_finishing(trials)) < finishes_due(probed) and (due := self.best_paused(trials, moment, True)):
+            return due
         if self._may_add(trials, moment) and (values := self._new(trials, moment)) is not None:
             return values
         return self._last_finish(trials, moment)

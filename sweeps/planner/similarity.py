@@ -1,14 +1,14 @@
 """How alike two configurations are, for any mix of ranges, lists and conditions."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sweeps.spec.dimension import Choice, Dimension
-from sweeps.spec.space import Space, Values
+from sweeps.spec.space import Space
 
 Array = NDArray[np.floating]
 _LENGTH = 0.5
@@ -18,7 +18,7 @@ _OWN_LUCK = 0.05
 _ABSENT = -1.0
 
 
-def coordinates(space: Space, configurations: Sequence[Values]) -> Array:
+def coordinates(space: Space, configurations: Sequence[Mapping[str, Any]]) -> Array:
     """[configurations, dimensions]. Numbers lie in [0, 1]; other values, and absent ones, lie at least 1 apart."""
     places = {key: _placing(dimension) for key, dimension in space.dimensions.items()}
     rows = [[place(each[key]) if key in each else _ABSENT for key, place in places.items()] for each in configurations]

@@ -192,11 +192,11 @@ def test_trials_that_differ_only_in_decoding_train_once(tmp_path, choice, worker
 def test_planning_takes_under_a_second_at_500_trials(tmp_path):
     text = ARMS + "      graph.layers: {low: 1, high: 4}\n      model.dropout: {low: 0, high: 0.5}\n"
     text = text.replace("  baseline: {}\n", "") + "confirm.seeds: 0"
-    spec, ledger = spec_of(tmp_path, text, "search.trials=600"), Ledger()
+    spec, ledger = spec_of(tmp_path, text, "search={trials: 600, opening: 1}"), Ledger()
     space = spec.spaces["amr"]
     for values in [each for seed in (0, 1) for each in space.draws(seed) if space.valid(each)][:500]:
         number = ledger.add_trial("amr", None, "search", values, space.fixed | {"train.seed": 1}).number
-        bleu, whole = near_the_best_rate(values), number % 3 == 0
+        bleu, whole = near_the_best_rate(values), number % 2 == 0
         for until in (0.1, 1.0)[: 1 + whole]:
             ledger.start_job(number, until)
             point = Point(round(10 * until), 1, 1, {"dev_loss_per_char": -bleu})
@@ -208,4 +208,5 @@ def test_planning_takes_under_a_second_at_500_trials(tmp_path):
         assert planner.next_job()
         seconds.append(time.process_time() - started)
     print("seconds for each job:", seconds)
+    # One of them waits for scikit-learn and Optuna to be imported.
     assert len(ledger.trials) > 502 and sorted(seconds)[-2] < 1
