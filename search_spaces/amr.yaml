@@ -2,7 +2,7 @@
 name: amr
 data: {source: en, target: vi, vocab_size: 8000}
 model: {backbone: transformer, width: 128, layers: 2, ffn: 256, heads: 4, dropout: 0.1}
-train: {max_updates: 240, batch_tokens: 512, validations: 4, seed: 1}
+train: {max_updates: 240, batch_tokens: 512, optimizer: adam, validations: 4, seed: 1}
 space:
   model.backbone: [lstm, bilstm, convs2s, lightconv, transformer]
   train.lr: {low: 1e-3, high: 1e-2, log: true}

@@ -31,6 +31,7 @@ arms:
       fairseq.dropout: [0.0, 0.1]
   semnmt:
     model: {backbone: transformer, width: 128, layers: 2, ffn: 256, heads: 4}
+    train: {optimizer: adam}
     space:
       train.lr: {low: 1e-3, high: 1e-2, log: true}
       model.dropout: [0.0, 0.1]

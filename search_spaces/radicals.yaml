@@ -2,7 +2,7 @@
 name: radicals
 data: {source: zh, target: en, vocabulary: word, vocab_size: 8000}
 model: {backbone: transformer, width: 128, layers: 2, ffn: 256, heads: 4, dropout: 0.1}
-train: {max_updates: 220, batch_tokens: 512, validations: 4, seed: 1}
+train: {max_updates: 220, batch_tokens: 512, optimizer: adam, validations: 4, seed: 1}
 radicals: {segmenter: entropy}  # every arm reads the same words
 space:
   model.backbone: [gru, transformer]

@@ -4,6 +4,7 @@ Budgets, `confirm`, resources and the sampler may change; arms and controls may 
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,22 @@ from sweeps.engines.settings import TrialSettings
 from sweeps.ledger import Ledger
 from sweeps.results import Trial
 from sweeps.spec import Spec
+from sweeps.spec.space import Space
 
 _SHOWN = 10
+_UNRECORDED_DEFAULTS = {"train.optimizer": "adam"}
+"""Those of a sweep whose ledger records none, where they are not today's."""
+
+
+def with_its_defaults(spec: Spec, ledger: Ledger) -> Spec:
+    """A sweep keeps the defaults that it began with, so that the same command continues it in a later release."""
+    today = {key: _default(key) for key in TrialSettings.fields()}
+    if not ledger.trials:
+        ledger.note(defaults=today)
+    began = ledger.facts.get("defaults", _UNRECORDED_DEFAULTS)
+    kept = {key: value for key, value in began.items() if today.get(key, value) != value}
+    spaces = {arm: replace(space, fixed={**kept, **space.fixed}) for arm, space in spec.spaces.items()}
+    return replace(spec, spaces=spaces)
 
 
 def check_spec(spec: Spec, ledger: Ledger, folder: Path) -> None:
@@ -28,10 +43,12 @@ def check_corpus(spec: Spec, ledger: Ledger, folder: Path, spread: Spread) -> No
 
 
 def changed_settings(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
-    """A setting that one release lacks is no change. Nor is a path to the corpus, whose content is checked."""
+    """A setting that an earlier release lacked had its default. A corpus may move: its content is checked."""
     before, now = ({key.partition(".")[0] for key in keys if "." in key} for keys in (old, new))
     for name in sorted((before ^ now).difference(TrialSettings.model_fields)):
         yield f"the plug-in {name} {'is new' if name in now else 'is gone'}"
+    if old.get("engine") == new.get("engine"):
+        old = {key: _default(key) for key in (new.keys() - old.keys()) & TrialSettings.fields().keys()} | dict(old)
     for key in (key for key in {**old, **new} if (key in old and key in new) or TrialSettings.is_flag(key)):
         if _portable(key, old.get(key)) != _portable(key, new.get(key)):
             yield f"{key} was {old.get(key)!r} and is now {new.get(key)!r}"
@@ -43,6 +60,10 @@ def changed_corpus(old: Mapping[str, Any], new: Mapping[str, Any], arm: str) -> 
         what = "the text differs" if "text" in parts else f"the annotations or the vocabulary of arm {arm} differ"
         files = [name for name in old["files"] | new["files"] if old["files"].get(name) != new["files"].get(name)]
         yield f"{what}: {', '.join(files)}" if files else what
+
+
+def _default(key: str) -> Any:
+    return Space({}, {}).value(key, {})
 
 
 def _portable(key: str, value: Any) -> Any:

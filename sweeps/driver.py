@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import semnmt_core as core
-from sweeps.compatibility import check_corpus, check_spec
+from sweeps.compatibility import check_corpus, check_spec, with_its_defaults
 from sweeps.corpora import Corpora, prepare_corpora
 from sweeps.engines.checks import check_arm, flag_variants
 from sweeps.engines.models import export_model
@@ -45,6 +45,7 @@ def run_sweep(spec: Spec, out: Path, address: str | None = None) -> None:
             if archive:
                 archive.open(spec.options.name)
             ledger = stack.enter_context(closing(Ledger(folder.ledger)))
+            spec = with_its_defaults(spec, ledger)
             check_spec(spec, ledger, folder.path)
             ledger.note(id=ledger.facts.get("id") or uuid.uuid4().hex)
             gather_checkpoints(ledger, folder, archive)

@@ -5,7 +5,7 @@ name: paper-amr
 data: {fetch: iwslt15-en-vi, source: en, target: vi, vocab_size: 8000}
 model: {width: 512, layers: 6, ffn: 2048, heads: 8, kernel: 3, dropout: 0.3}
 # The paper gives no budget, batch size or dropout.
-train: {max_updates: 30000, batch_tokens: 4096, warmup: 0.05, validations: 30}
+train: {optimizer: adam, max_updates: 30000, batch_tokens: 4096, warmup: 0.05, validations: 30}
 decode: {beam: 5}
 graph: {parser: amrlib-parser, width: 128, layers: 2, heads: 8}
 space:

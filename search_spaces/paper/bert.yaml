@@ -5,7 +5,7 @@
 name: paper-bert
 data: {source: vi, target: ko, holdout_rows: 2000, vocab_size: 32000}  # the paper gives no vocabulary size
 model: {backbone: bilstm, width: 512, layers: 2, ffn: 1024, heads: 4, dropout: 0.3}
-train: {max_updates: 100000, batch_tokens: 4096, lr: 5e-4, warmup: 0.04, validations: 50}  # nor any of these
+train: {optimizer: adam, max_updates: 100000, batch_tokens: 4096, lr: 5e-4, warmup: 0.04, validations: 50}  # nor any of these
 factors: {segment: true}
 arms:
   baseline: {}

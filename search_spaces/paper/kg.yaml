@@ -6,6 +6,7 @@ name: paper-kg
 data: {source: en, target: es, vocabulary: word, vocab_size: 100000, max_length: 50}
 model: {width: 512, layers: 6, ffn: 2048, heads: 8, dropout: 0.1}
 train:
+  optimizer: adam
   max_updates: 500000  # about 20 epochs
   batch_tokens: 2048
   lr: 5e-4  # Adam's, in place of the paper's SGD

@@ -5,6 +5,7 @@ name: paper-syntax
 data: {source: zh, target: en, vocab_size: 32000}
 model: {backbone: transformer, width: 512, layers: 6, ffn: 2048, heads: 8, dropout: 0.1}
 train:
+  optimizer: adam
   max_updates: 100000  # the paper gives no budget or batch size
   batch_tokens: 4096
   schedule: noam

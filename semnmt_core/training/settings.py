@@ -16,7 +16,7 @@ class TrainSettings(Section):
     """The most tokens in a batch on either side, padding included."""
     accumulate: PositiveInt = 1
     """Batches in one update."""
-    optimizer: Literal["adam", "muon", "sgd"] = "adam"
+    optimizer: Literal["adam", "muon", "sgd"] = "muon"
     """`muon` orthogonalises the updates of hidden matrices, and leaves other weights to Adam."""
     lr: float = Field(3e-3, gt=0)
     """The peak learning rate."""
