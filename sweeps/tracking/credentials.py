@@ -40,7 +40,8 @@ def leave_command_line() -> None:
 
     Anyone on the machine can read a command line, and Ray keeps a record of its driver's.
     """
-    arguments, secrets = list(sys.orig_argv), {}
+    arguments = list(sys.orig_argv)
+    secrets: dict[str, str] = {}
     for index, argument in enumerate(arguments):
         if match := re.fullmatch(rf"((?:--set=)?\s*{re.escape(KEY)}\s*=)\s*(['\"]?)(.*@.*)\2", argument):
             address, found = split(match[3])
