@@ -40,8 +40,8 @@ def test_from_a_wheel_the_default_sweep_reaches_a_verdict_within_five_minutes(tm
     with zipfile.ZipFile(wheel) as archive:
         names = set(archive.namelist())
     assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"semnmt_core", "sweeps"}
-    sources = run("git", "ls-files", "semnmt_core", "sweeps", cwd=clone).splitlines()
-    assert set(sources) - names == {"sweeps/search_spaces"}
+    walked = (step for top in ("semnmt_core", "sweeps") for step in os.walk(clone / top, followlinks=True))
+    assert {os.path.relpath(f"{folder}/{file}", clone) for folder, _, files in walked for file in files} <= names
     programs, work = install(wheel, clone)
     started = time.monotonic()
     output = run(programs / "python", "-m", "sweeps.run", "amr", cwd=work, SEMNMT_CACHE=str(tmp_path / "cache"))

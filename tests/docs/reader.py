@@ -32,7 +32,7 @@ from tests.sweep.sweeping import finish, launch
 CUT = {"train.max_updates": 2, "train.validations": 1, "data.max_rows": 300, "decode.length_slack": 0.1}
 CUT_MODEL = CUT | {"model.width": 16, "model.layers": 1, "model.ffn": 16, "decode.beam": 1}
 CUT_SWEEP = CUT | {"search.trials": 1, "confirm.seeds": 1}
-UNTRACKED = CUT_SWEEP | {"tracking.enabled": False}
+UNTRACKED = CUT_SWEEP | CUT_MODEL | {"tracking.enabled": False}
 LOCAL = {"cat", "cp", "echo", "head", "ls", "mkdir", "mv", "python", "tail", "wc"}
 REMOTE = {"aws", "curl", "docker", "gcloud", "git", "kubectl", "micromamba", "ray", "rsync", "scp", "ssh"}
 """Other programs, which reach a network or serve one. A program that is in neither set fails its page."""
