@@ -20,6 +20,7 @@ from tests.sweep.sweeping import TINY, finish, launch, stop, write_spec
 pytestmark = pytest.mark.acceptance
 
 TWO_TRIALS = """
+train.optimizer: adam
 arms: {good: {train.lr: 3e-3}, poor: {train.lr: 1e-9}}
 confirm: {seeds: 0}
 resources: {workers: 1, gpus: 0}
