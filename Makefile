@@ -15,9 +15,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# One at a time: these checks include wall-clock limits.
+# The checks with a wall-clock limit run alone.
 acceptance: .venv/installed-dev $(if $(shell command -v micromamba),.servers/installed)
-	$(BIN)/pytest -m acceptance -v --durations=0
+	$(BIN)/pytest -m 'acceptance and not timed' -v --durations=20 -n 2 --dist loadfile; first=$$?; \
+	$(BIN)/pytest -m timed -v --durations=0 -rP && exit $$first
 
 # Needs SEMNMT_REFERENCE_DATA and a quiet machine. `make bench PARTS="train decode"` runs only those.
 bench: .venv/installed $(if $(SEMNMT_FAIRSEQ_PYTHON),,.fairseq/installed)

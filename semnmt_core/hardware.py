@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
-from typing import Self
+from typing import Any, Self
 
 import torch
 
@@ -66,17 +66,22 @@ def _has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-@contextmanager
-def no_onednn(device: torch.device) -> Iterator[None]:
-    """For float32 products whose shapes seldom repeat, since oneDNN compiles a kernel for each new shape."""
-    with no_autocast(device), _float32_products("ieee"):
-        yield
+def plain_product(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
+    """A CPU's product in float32 and by MKL, for shapes that seldom repeat: oneDNN compiles a kernel for each."""
+    # Decoding does this thousands of times a second, and `torch.autocast` takes longer than a small product.
+    autocast = torch.is_autocast_enabled("cpu")
+    torch.set_autocast_enabled("cpu", False)
+    try:
+        with _float32_products("ieee"):
+            return a.float() @ b.float()
+    finally:
+        torch.set_autocast_enabled("cpu", autocast)
 
 
 @contextmanager
 def _float32_products(precision: str) -> Iterator[None]:
-    """Leave to round to `bf16` is torch's one switch that sends a CPU's float32 products to oneDNN, not to MKL."""
-    products = torch.backends.mkldnn.matmul
+    """Allowing rounding to `bf16` is torch's one switch that sends a CPU's float32 products to oneDNN, not to MKL."""
+    products: Any = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
     earlier, products.fp32_precision = products.fp32_precision, precision
     try:
         yield
@@ -86,7 +91,7 @@ def _float32_products(precision: str) -> Iterator[None]:
 
 @cache
 def _onednn_keeps_float32() -> bool:
-    """Only Intel's AMX units take that leave. On AMD's AVX-512, oneDNN is exact, and far faster than MKL."""
+    """Only Intel's AMX units then round. On AMD's AVX-512, oneDNN is exact, and far faster than MKL."""
     if not _has_bfloat16(torch.device("cpu")) or torch.cpu.get_capabilities().get("amx_bf16"):
         return False
     fine = torch.full((256, 256), 1 + 2**-20)

@@ -2,4 +2,4 @@
 extends: ../../search_spaces/multi30k.yaml
 name: quality
 model: {dropout: 0.0}
-train: {max_updates: 620, validations: 1}
+train: {max_updates: 600, validations: 1}

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from semnmt_core.backbones.settings import ModelSettings
-from semnmt_core.hardware import no_onednn
+from semnmt_core.hardware import plain_product
 
 
 class Dropout(nn.Module):
@@ -79,11 +79,8 @@ def for_products(x: Tensor) -> Tensor:
 
 
 def product(a: Tensor, b: Tensor) -> Tensor:
-    """A batch of small matrix products. A CPU does them in float32: bfloat16 compiles a kernel for each new shape."""
-    if not a.is_cpu or torch.compiler.is_compiling():
-        return a @ b
-    with no_onednn(a.device):
-        return a.float() @ b.float()
+    """A batch of small matrix products, whose shapes follow the lengths of sentences."""
+    return plain_product(a, b) if a.is_cpu and not torch.compiler.is_compiling() else a @ b
 
 
 def linear(inputs: int, outputs: int) -> nn.Linear:

@@ -13,7 +13,7 @@ class DecodeSettings(Section):
     length_slack: float = Field(2.0, gt=0, le=100)
     """A translation ends by 10 tokens plus this many times the length that the training corpus predicts."""
     batch_tokens: PositiveInt | None = None
-    """The most source tokens, times the beam, decoded together. By default 6,144 on a CPU and 32,768 on a GPU."""
+    """The most source tokens, times the beam, decoded together. By default 12,288 on a CPU and 32,768 on a GPU."""
 
     def for_validation(self) -> "DecodeSettings":
         """Greedy search with the default limits, so that the weights a trial keeps do not depend on this section."""

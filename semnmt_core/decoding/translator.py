@@ -14,7 +14,7 @@ from semnmt_core.model import Model
 from semnmt_core.pipeline import Pipeline
 
 _SPARE_TOKENS = 10
-_CPU_TOKENS, _GPU_TOKENS = 6144, 32768
+_CPU_TOKENS, _GPU_TOKENS = 12288, 32768
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ print("states:", *run_sweep("spec.yaml", out="out", overrides=changes).state)
 """
 
 
+@pytest.mark.timed
 def test_from_a_wheel_the_default_sweep_reaches_a_verdict_within_five_minutes(tmp_path):
     clone = make_clone(tmp_path)
     run(sys.executable, "-m", "pip", "wheel", *OFFLINE, "--wheel-dir", tmp_path, clone, cwd=tmp_path)

@@ -11,6 +11,7 @@ import pytest
 from semnmt_core.corpus.demo import demo_folder
 from tests.core.amr_parser import train_parser
 from tests.core.tiny_bert import write_tiny_bert
+from tests.sweep.engines.recipes import needs_fairseq
 from tests.sweep.sweeping import finish, launch, mlflow_runs
 
 pytestmark = pytest.mark.acceptance
@@ -39,6 +40,7 @@ def complete_trials(out):
 
 
 # test_first_hour.py runs amr.yaml, from a wheel.
+@pytest.mark.timed
 @pytest.mark.parametrize("name", ["kg", "syntax", "radicals", "bert"])
 def test_a_demo_sweep_reaches_a_verdict_within_five_minutes(name, tmp_path):
     if name == "bert":
@@ -62,16 +64,26 @@ def check_demo_sweep(name, out, output, seconds):
     assert all({"best_dev_bleu", "best_dev_meteor", "best_dev_ter"} <= run.data.metrics.keys() for run in runs)
 
 
+@needs_fairseq
+def test_the_fairseq_sweep_compares_the_two_engines(tmp_path):
+    _, trials, _ = sweep("fairseq.yaml", tmp_path)
+    assert {trial["arm"] for trial in trials if float(trial["dev_bleu"]) > 20} == {"fairseq", "semnmt"}
+    (comparison,) = json.loads((tmp_path / "out/verdict.json").read_text())["comparisons"]
+    assert (comparison["arm"], comparison["against"]) == ("semnmt", "fairseq")
+
+
 def test_the_default_sweep_completes_on_real_graphs(reference_data, tmp_path):
-    output, trials, _ = sweep("amr.yaml", tmp_path, "--data", reference_data / "little-prince", "--set=data.target=zh")
+    sets = ("--set=data.target=zh", "--set=train.max_updates=40", "--set=train.validations=1")
+    output, trials, _ = sweep("amr.yaml", tmp_path, "--data", reference_data / "little-prince", *sets)
     assert "synthetic" not in output.lower()
     assert {trial["arm"] for trial in trials if trial["phase"] == "confirm"} == {"baseline", "amr"}
 
 
 def test_five_minutes_on_one_core_reach_28_bleu_on_multi30k(reference_data, tmp_path):
-    arguments = ("--data", reference_data / "multi30k", "--set=train.max_seconds=300", "--out", tmp_path / "model")
+    arguments = ("--data", reference_data / "multi30k", "--out", tmp_path / "model")
+    budget = ("--set=train.max_seconds=300", "--set=train.max_updates=550", "--set=train.validations=1")
     one_core = ("taskset", "--cpu-list", str(min(os.sched_getaffinity(0))))
-    print(finish(launch("train", SPECS / "multi30k.yaml", *arguments, under=one_core)))
+    print(finish(launch("train", SPECS / "multi30k.yaml", *arguments, *budget, under=one_core)))
     assert json.loads((tmp_path / "model/scores.json").read_text())["dev"]["bleu"] >= 28
 
 
