@@ -53,9 +53,6 @@ class Model(nn.Module):
         """The output vectors [B, T, D] that predict `batch.target`. A sentence starts from the end token."""
         return self.decode(F.pad(batch.target[:, :-1], (1, 0), value=END), self.encode(batch))
 
-    def logits(self, outputs: Tensor) -> Tensor:
-        return F.linear(outputs, self.embedding.table())
-
     def auxiliary_losses(self, batch: Batch) -> list[Tensor]:
         """The weighted terms that knowledge sources add to the loss per token."""
         terms = (module.loss(self.embedding, batch.features[name]) for name, module in self.sources.items())

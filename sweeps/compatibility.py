@@ -21,6 +21,10 @@ _UNRECORDED_DEFAULTS = {"train.optimizer": "adam"}
 """Those of a sweep whose ledger records none, where they are not today's."""
 
 
+class Incomparable(core.InputError):
+    pass
+
+
 def with_its_defaults(spec: Spec, ledger: Ledger) -> Spec:
     """A sweep keeps the defaults that it began with, so that the same command continues it in a later release."""
     today = {key: _default(key) for key in TrialSettings.fields()}
@@ -78,7 +82,7 @@ def _refuse(what: str, differences: Iterable[str], folder: Path) -> None:
     if lines := list(dict.fromkeys(differences)):
         shown = "".join(f"\n  {line}" for line in lines[:_SHOWN]) + ("\n  ..." if len(lines) > _SHOWN else "")
         problem = f"the {what} has changed, so the trials in this folder could not be compared with new ones:"
-        raise core.InputError(f"{problem}{shown}\nUndo the change, or choose another --out.", folder)
+        raise Incomparable(f"{problem}{shown}\nUndo the change, or choose another --out.", folder)
 
 
 def _spec_differences(spec: Spec, ledger: Ledger) -> Iterator[str]:
@@ -107,7 +111,10 @@ def _trial_differences(spec: Spec, trial: Trial) -> Iterator[str]:
         if key in values and value not in space.dimensions[key]:
             yield f"{key} can no longer be {value!r}"
     then = {key: value for key, value in trial.settings.items() if key not in trial.values}
-    yield from changed_settings(then, {key: space.value(key, values) for key in space.keys if key not in trial.values})
+    # A plug-in that is searched only under a condition is no part of the other trials.
+    known = TrialSettings.fields([*space.fixed, *trial.values])
+    keys = (key for key in space.keys if key not in trial.values and (key in known or TrialSettings.is_flag(key)))
+    yield from changed_settings(then, {key: space.value(key, values) for key in keys})
 
 
 def _corpus_differences(spec: Spec, ledger: Ledger, spread: Spread) -> Iterator[str]:

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import semnmt_core as core
-from sweeps.compatibility import check_corpus, check_spec, with_its_defaults
+from sweeps.compatibility import Incomparable, check_corpus, check_spec, with_its_defaults
 from sweeps.corpora import Corpora, prepare_corpora
 from sweeps.engines.checks import check_arm, flag_variants
 from sweeps.engines.models import export_model
@@ -55,7 +55,7 @@ def run_sweep(spec: Spec, out: Path, address: str | None = None) -> None:
             restored = archive and archive.restored
             if fresh and (restored or not (ledger and ledger.trials)):
                 shutil.rmtree(folder.path, ignore_errors=True)
-            if archive and restored:
+            if archive and restored and isinstance(error, Incomparable):
                 hint = f"This sweep was restored from {archive.shown}. A new sweep needs another storage."
                 raise core.InputError(f"{error}\n{hint}") from None
             raise
@@ -85,7 +85,7 @@ class _Run:
                     _ = cluster.capacity
                 check_corpus(self.spec, self.ledger, self.folder.path, cluster.spread)
                 corpora = prepare_corpora(self.spec, cluster.spread)
-                check_objective(self.spec, corpora.examples)
+                check_objective(self.spec)
                 work = self.planner.has_work()
                 programs = self._check_engines() if work else {}
                 capacity = cluster.capacity if work else None

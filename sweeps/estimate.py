@@ -2,12 +2,12 @@
 
 import math
 import resource
+import signal
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
-from typing import Any
 
 import psutil
 import torch
@@ -17,12 +17,11 @@ from sweeps.engines.settings import TrialSettings
 from sweeps.executor.nodes import Growth, fit
 from sweeps.planner.checkpoints import MOST_KEPT
 from sweeps.planner.planner import Planner
+from sweeps.planner.probes import PROBE
 from sweeps.spec import Spec
 
 _UPDATES, _SECONDS_FOR_A_MODEL, _SECONDS_FOR_AN_ARM = 5, 1.0, 10.0
-_SECONDS_TO_ANNOTATE = 30.0
-_BYTES_A_PARAMETER = 16
-"""A checkpoint has the weights, the best weights and Adam's two moments."""
+_SECONDS_TO_PREPARE = 30
 _VALIDATING, _EACH_BEAM = 1.0, 0.3
 """About what a dev token costs, beside a training token: for the loss and greedy search, and in beam search."""
 
@@ -35,6 +34,7 @@ class _Sample:
     scoring: float
     """In seconds: one update, all updates and validations, and the final beam search."""
     memory: int
+    checkpoint: int
 
 
 def estimate(spec: Spec, planner: Planner, samples: Mapping[str, Sequence[TrialSettings]]) -> Iterator[str]:
@@ -62,9 +62,11 @@ def estimate(spec: Spec, planner: Planner, samples: Mapping[str, Sequence[TrialS
     memory = max(each.memory for each in everything)
     on_gpu = f", and {_bytes(torch.cuda.max_memory_allocated())} on its GPU" if gpus else ""
     yield f"  Memory: about {_bytes(memory)} for each worker{on_gpu}; {_bytes(slots * memory)} in all"
-    size = _BYTES_A_PARAMETER * fmean(each.parameters for each in everything)
-    # The best trial and each running one keep a spare checkpoint.
-    kept = min(planner.budgeted_probes(), MOST_KEPT * len(spec.spaces) * len(spec.groups)) + 2 * (slots + 1)
+    size = fmean(each.checkpoint for each in everything)
+    # A trial keeps a spare checkpoint once it has had two validations.
+    spares = any(each.train.validations * PROBE > 1 for found in samples.values() for each in found)
+    paused = min(planner.budgeted_probes(), MOST_KEPT * len(spec.spaces) * len(spec.groups))
+    kept = paused * (1 + spares) + 2 * (slots + 1)
     yield f"  Disk: up to about {_bytes(kept * size)}, for {kept} checkpoints of {_bytes(size)}"
 
 
@@ -72,7 +74,7 @@ def _sample_arm(samples: Sequence[TrialSettings], device: str) -> Iterator[_Samp
     started = time.perf_counter()
     for settings in samples:
         with core.refusing_downloads():
-            yield _sample(settings, core.prepare(settings, _briefly), device)
+            yield _sample(settings, _prepare_briefly(settings), device)
         if time.perf_counter() - started > _SECONDS_FOR_AN_ARM:
             return
 
@@ -92,16 +94,31 @@ def _sample(settings: TrialSettings, corpus: "core.Corpus", device: str) -> _Sam
     training = min(
         train.max_updates * update + train.validations * _VALIDATING * one_pass, train.max_seconds or math.inf
     )
-    return _Sample(trainer.parameters, update, training, settings.decode.beam * _EACH_BEAM * one_pass, _memory())
+    # A checkpoint has the weights, the best weights, the optimiser's two moments and any averages.
+    copies = 4 + {"none": 0, "moving": 1, "checkpoints": 1 + train.average_last}[train.average]
+    scoring = settings.decode.beam * _EACH_BEAM * one_pass
+    return _Sample(trainer.parameters, update, training, scoring, _memory(), 4 * copies * trainer.parameters)
 
 
-def _briefly(function: Callable[[Any], Any], chunks: Iterable[Any]) -> Iterator[Any]:
-    """`map`, for annotation that is soon done. What it finishes is kept in the cache."""
-    started = time.perf_counter()
-    for chunk in chunks:
-        if time.perf_counter() - started > _SECONDS_TO_ANNOTATE:
-            raise core.SemnmtError("annotating the corpus takes long; run `semnmt prepare` first")
-        yield function(chunk)
+class _TimeIsUp(BaseException):
+    """Like Ctrl-C, it is not taken for the failure of a row's annotation."""
+
+
+def _prepare_briefly(settings: TrialSettings) -> "core.Corpus":
+    """What is finished in time is kept in the cache."""
+
+    def interrupt(*_: object) -> None:
+        raise _TimeIsUp
+
+    earlier = signal.signal(signal.SIGALRM, interrupt)
+    signal.alarm(_SECONDS_TO_PREPARE)
+    try:
+        return core.prepare(settings)
+    except _TimeIsUp:
+        raise core.SemnmtError("preparing the corpus takes long; run `semnmt prepare` first") from None
+    finally:
+        signal.alarm(0)
+        signal.signal(signal.SIGALRM, earlier)
 
 
 def _memory() -> int:

@@ -5,7 +5,8 @@ import importlib.util
 import inspect
 import math
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
@@ -27,7 +28,10 @@ class Metric:
             raise InputError(f"the metric {given!r} is not a function")
         self.name = given.rpartition(":")[2] if isinstance(given, str) else getattr(given, "__name__", "score")
         self.name = "score" if self.name == "<lambda>" else self.name
-        self._wanted = inspect.signature(self._function).parameters.keys()
+        self._wanted: Collection[str] = ()
+        # A compiled function may have no signature.
+        with suppress(ValueError):
+            self._wanted = inspect.signature(self._function).parameters.keys()
 
     def __call__(self, hypotheses: Sequence[str], split: Split, what: str) -> dict[str, float]:
         """Scores by name. The function gets copies, so nothing that it does can change another trial's score."""

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import io
 import os
+import re
 import zipfile
 from collections.abc import Collection
 from importlib import metadata
@@ -18,6 +19,9 @@ import sweeps
 
 NAME = "semnmt"
 LANGUAGE_EXTRAS = ("amr", "bert", "japanese", "korean", "radicals", "spacy", "vietnamese")
+_SPECS = "search_spaces"
+NOT_CODE = ("__pycache__", "infra", _SPECS)
+_LOGIN = re.compile(rb"://\S*@|token=|secret|password", re.IGNORECASE)
 
 
 def wheel_name() -> str:
@@ -26,13 +30,13 @@ def wheel_name() -> str:
 
 def code_digest() -> str:
     """Changes with the code, but not with a packaged spec."""
-    digests = [f"{name} {_digest(content)}" for name, content in _files().items() if not name.endswith(".yaml")]
+    digests = [f"{name} {_digest(content)}" for name, content in _files().items()]
     return _digest(_lines(digests))
 
 
-def wheel() -> bytes:
+def wheel(specs: bool = True) -> bytes:
     """The same bytes for the same code. It needs no checkout and no build tool."""
-    files = _files()
+    files = _files() | (_specs() if specs else {})
     own = _distribution()
     info = f"{NAME}-{own.version}.dist-info"
     kept = ("Metadata-Version", "Name", "Version", "Requires-Python", "Requires-Dist", "Provides-Extra")
@@ -80,11 +84,19 @@ def _files() -> dict[str, bytes]:
     files = {}
     for package in (semnmt_core, sweeps):
         root = Path(package.__path__[0])
-        for folder, inner, names in os.walk(root, followlinks=True):
-            inner[:] = sorted(name for name in inner if name not in ("__pycache__", "infra") and name[0] != ".")
+        for folder, inner, names in os.walk(root):
+            inner[:] = sorted(name for name in inner if name not in NOT_CODE and name[0] != ".")
             for path in (Path(folder, name) for name in sorted(names) if name[0] != "."):
                 files[path.relative_to(root.parent).as_posix()] = path.read_bytes()
     return files
+
+
+def _specs() -> dict[str, bytes]:
+    """In a clone, users keep their own files beside ours. Only specs go, and none that may hold a login."""
+    root = Path(sweeps.__path__[0])
+    paths = sorted((root / _SPECS).rglob("[!.]*.yaml"))
+    found = {path.relative_to(root.parent).as_posix(): path.read_bytes() for path in paths}
+    return {name: content for name, content in found.items() if not _LOGIN.search(content)}
 
 
 def _pinned(requirement: Requirement) -> str:

@@ -64,7 +64,7 @@ def _arms(results: Results, trials: pd.DataFrame) -> pd.DataFrame:
         for arm in results.arms:
             searched = (t for t in results.trials if (t.arm, t.group, t.phase) == (arm.name, group, "search"))
             confirmed = [trial for trial in results.confirmed.get((arm.name, group), ()) if trial.scores]
-            chosen = confirmed or ranked(searched, results.objective)[:1]
+            chosen = confirmed or ranked((trial for trial in searched if not trial.partial), results.objective)[:1]
             for split, own in trials[trials["trial"].isin([t.number for t in chosen])].groupby("split", sort=False):
                 row = dict(zip(_ARM, (arm.name, group, chosen[0].phase, split, len(own)), strict=True))
                 for name, scores in own.drop(columns=_TRIAL).items():

@@ -36,7 +36,7 @@ def _cases(data: Path) -> dict[str, tuple[dict[str, Any], dict[str, Any]]]:
 def measure(bench: Bench) -> Table:
     table = Table("Knowledge sources: CPU time of a training step")
     for name, (data, changes) in _cases(bench.data).items():
-        plain = Settings.parse({"data": data}).replace(ENDLESS)
+        plain = Settings.parse({"data": data}).replace(ENDLESS | {"train.optimizer": "adam"})
         settings = {"plain": plain, "informed": plain.replace(changes)}
         sides = {side: OurSteps(each) for side, each in settings.items()}
         for steps in sides.values():
@@ -57,7 +57,7 @@ def measure(bench: Bench) -> Table:
             }
         )
     table.notes.append(
-        f"The default model and recipe: {plain.model.backbone}, {plain.model.layers} layers of width"
+        f"The default model: {plain.model.backbone}, {plain.model.layers} layers of width"
         f" {plain.model.width}, {plain.train.optimizer}, batches of {plain.train.batch_tokens:,} tokens. After"
         f" {bench.rounds(WARM_UP_UPDATES)} updates the two models take turns on the same batches: the median of"
         f" {bench.rounds(ROUNDS)} stretches of {STRETCH_UPDATES} updates. FLOPs are those of matrix products."

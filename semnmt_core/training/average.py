@@ -34,7 +34,8 @@ class Latest:
 
 class Moving(Latest):
     def __init__(self, trained: Model, settings: TrainSettings) -> None:
-        self.model = copy.deepcopy(trained)
+        # Moving a copy, even to where it is, lays out its recurrent weights as cuDNN wants them.
+        self.model = copy.deepcopy(trained).to(trained.embedding.weight.device)
         self._settings = settings
         self._trained, self._mean = _values(trained), _values(self.model)
 

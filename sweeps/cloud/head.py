@@ -23,8 +23,9 @@ import psutil
 from semnmt_core import InputError, SemnmtError
 from sweeps.cloud import snapshot
 from sweeps.cloud.launcher import INDEX, OUTBOX, ROOT
-from sweeps.cloud.submission import REQUEST, SPEC
+from sweeps.cloud.submission import FILES, REQUEST, SPEC
 from sweeps.results import read_results
+from sweeps.store import write_whole
 
 _SECONDS_WATCHED = 30
 """How long `submit` waits for training to begin, so that most refusals reach the user."""
@@ -132,7 +133,15 @@ def copy(*names: str) -> None:
     for number, job in enumerate(jobs):
         with suppress(FileNotFoundError):
             shutil.copyfile(job.log, outbox / str(number) / "cluster.log")
+        _name_own_files(outbox / str(number), f"{job.inputs}/{FILES}")
     (outbox / INDEX).write_text(json.dumps([asdict(each) for each in taken]))
+
+
+def _name_own_files(copied: Path, sent_to: str) -> None:
+    """Give a copy the paths that its files have on the user's machine, so that it works once the cluster is gone."""
+    for name, prefix in {"spec.yaml": sent_to, "best/model.json": json.dumps(sent_to)[1:-1]}.items():
+        if (path := copied / name).exists():
+            write_whole(path, path.read_bytes().replace(prefix.encode(), b""))
 
 
 def _jobs(names: tuple[str, ...]) -> list[Job]:

@@ -13,12 +13,13 @@ from ruamel.yaml import YAML
 
 from semnmt_core import InputError
 from sweeps import package
+from sweeps.results import read_results
 from sweeps.spec import Spec
 from sweeps.spec.options import Options
 from sweeps.tracking.credentials import PASSWORD, TOKEN, USER
 
 REQUEST, SPEC = "request.json", "spec.yaml"
-_FILES = "files"
+FILES = "files"
 _FOR_THE_SERVER = (USER, PASSWORD, TOKEN, "MLFLOW_TRACKING_INSECURE_TLS", "MLFLOW_WORKSPACE")
 
 
@@ -39,6 +40,8 @@ class Submission:
         self.document = {
             key: value if key in Options.model_fields else self._moved(key, value) for key, value in document.items()
         }
+        search = self.document["search"]
+        search["start_from"] = [self._earlier(each) if isinstance(each, str) else each for each in search["start_from"]]
 
     def describe(self) -> list[str]:
         size = sum(path.stat().st_size for path in self.files)
@@ -59,7 +62,13 @@ class Submission:
                 entry.size = len(content)
                 tar.addfile(entry, io.BytesIO(content))
             for path in sorted(self.files):
-                tar.add(path, f"{_FILES}{path}")
+                tar.add(path, f"{FILES}{path}")
+
+    def _earlier(self, folder: str) -> str:
+        """An earlier sweep's results are in two of its files."""
+        read_results(Path(folder))
+        self.files |= {Path(folder, "ledger.db"), Path(folder, "splits.json")}
+        return f"{FILES}{folder}"
 
     def _moved(self, key: str, value: Any) -> Any:
         """A resolved spec's paths are absolute. These become relative, and their files are noted."""
@@ -67,12 +76,14 @@ class Submission:
             return {name: self._moved(f"{key}.{name}", inner) for name, inner in value.items()}
         if isinstance(value, list):
             return [self._moved(key, inner) for inner in value]
-        if not (isinstance(value, str) and value.startswith("/")) or key.endswith("fairseq.python"):
+        if not (isinstance(value, str) and value.startswith("/") and value.strip("/")) or key.endswith(
+            "fairseq.python"
+        ):
             return value
         if not (found := [path for path in self._read_for(key, Path(value)) if path.is_file()]):
             raise InputError(f"{key} names this, but it does not exist or is empty", value)
         self.files.update(found)
-        return f"{_FILES}{value}"
+        return f"{FILES}{value}"
 
     def _read_for(self, key: str, path: Path) -> Iterator[Path]:
         """What a setting that names `path` may read. Hidden files and specs stay: they may hold passwords."""

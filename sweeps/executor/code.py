@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from semnmt_core import PLUGINS_VARIABLE
+from sweeps.package import NOT_CODE
 
 _OURS = ("semnmt_core", "sweeps")
 
@@ -17,9 +18,8 @@ def runtime_environment(folder: Path, plugins: Mapping[str, str]) -> dict[str, A
     for name in {*_OURS, *(target.partition(":")[0].partition(".")[0] for target in plugins.values())}:
         module = importlib.import_module(name)
         for package in getattr(module, "__path__", ()):
-            shutil.copytree(
-                package, folder / name, ignore=shutil.ignore_patterns("__pycache__", ".*"), dirs_exist_ok=True
-            )
+            left_out = shutil.ignore_patterns(".*", *(NOT_CODE if name in _OURS else ["__pycache__"]))
+            shutil.copytree(package, folder / name, ignore=left_out, dirs_exist_ok=True)
         if not hasattr(module, "__path__"):
             shutil.copy(str(module.__file__), folder)
     named = ",".join(f"{name}={target}" for name, target in plugins.items())

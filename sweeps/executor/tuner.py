@@ -1,11 +1,12 @@
 """A fresh Ray Tune `Tuner` in which each Tune trial is one job. Import it only inside `ray_session`."""
 
 import os
+import sys
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 from unittest import mock
 
@@ -65,6 +66,15 @@ def run_jobs(planner: Planner, recorder: Recorder, capacity: Capacity, reads: Re
         ).fit()
 
 
+@dataclass(frozen=True)
+class _Began:
+    """The first event of a job."""
+
+    node: str
+    name: str
+    idle_gpu: bool
+
+
 class _Worker(tune.Trainable):
     def setup(self, config: dict[str, Any], capacity: Capacity, reads: Reads) -> None:
         import torch
@@ -89,9 +99,8 @@ class _Worker(tune.Trainable):
         return {"event": event, "done": event is None}
 
     def _events(self, job: Job) -> Iterator[Any]:
-        """The id of this node, and then the job's events."""
-        yield ray.get_runtime_context().get_node_id()
         node = f"node {ray.util.get_node_ip_address()}"
+        yield _Began(ray.get_runtime_context().get_node_id(), node, self.holds_gpu and not self.cuda)
         try:
             job = replace(job, settings=self.supplies.own_settings(job.settings, self.reads))
         except (OSError, InputError) as error:
@@ -143,8 +152,10 @@ class _Events(_DriverOnly, tune.Callback):
     def on_trial_result(self, iteration: int, trials: list, trial: Any, result: dict, **info: Any) -> None:
         job, event = trial.config["job"], result.pop("event")
         with self._postponing_errors():
-            if isinstance(event, str):
-                self.nodes[trial.trial_id] = event
+            if isinstance(event, _Began):
+                if event.idle_gpu and event.node not in self.nodes.values():
+                    print(f"semnmt: torch cannot use the GPU of {event.name}, so its CPU trains", file=sys.stderr)
+                self.nodes[trial.trial_id] = event.node
                 self.losses.started()
             elif event:
                 if isinstance(event, Died):

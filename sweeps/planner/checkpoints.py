@@ -13,8 +13,8 @@ MOST_KEPT = 16
 
 
 def best_model(spec: Spec, trials: Collection[Trial]) -> Trial | None:
-    """The best trial on dev, controls aside. Its checkpoint is always kept."""
-    kept = (trial for trial in trials if trial.checkpoint and trial.arm in spec.spaces)
+    """The best trial on dev that is fully trained, controls aside. Its checkpoint is always kept."""
+    kept = (trial for trial in trials if trial.checkpoint and not trial.partial and trial.arm in spec.spaces)
     return next(iter(ranked(kept, spec.options.search.objective)), None)
 
 

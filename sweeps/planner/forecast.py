@@ -80,7 +80,7 @@ class Forecast:
                 early[place] = value
             if trial.state == "complete":
                 final[place] = merit(trial, objective)
-            elif trial.state == "failed":
+            elif trial.state == "failed" or (trial.state == "stopped" and place not in early):
                 (early if trial.targets[-1:] == (PROBE,) else final)[place] = _WORST
         elsewhere = {len(history.trials) + index: -standing for index, (_, standing) in enumerate(history.elsewhere)}
         yield from _normal_scores(EARLY, early)

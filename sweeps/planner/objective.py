@@ -1,23 +1,20 @@
 """Refuses, before anything trains, an objective by which trials could not be ranked."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
-
-from semnmt_core import InputError
+import semnmt_core as core
 from sweeps.planner.ranking import LOSS, LOSSES
 from sweeps.spec import Spec
 from sweeps.tables import METRICS
 
-if TYPE_CHECKING:
-    from semnmt_core import Corpus
 
-
-def check_objective(spec: Spec, corpora: Mapping[str, "Corpus"]) -> None:
-    """`corpora` has one of each arm."""
-    objective = spec.options.search.objective
-    if objective == "dev_loss" and any("data.vocab_size" in space.dimensions for space in spec.spaces.values()):
-        raise InputError(f"search.objective: dev_loss depends on data.vocab_size, which is searched; use {LOSS}")
-    for arm, corpus in corpora.items() if objective not in (*METRICS, *LOSSES) else ():
-        if objective not in (scores := corpus.score("dev", corpus.text.splits["dev"].references()[0]).values):
+def check_objective(spec: Spec) -> None:
+    """Every form of the corpus that the spec may train on counts. They are prepared by now."""
+    objective, vocabularies = spec.options.search.objective, set()
+    for arm, settings in spec.corpora() if objective not in (*METRICS, LOSS) else ():
+        corpus = core.prepare(settings)
+        if objective in LOSSES:
+            vocabularies.add(corpus.tokens.key)
+        elif objective not in (scores := corpus.score("dev", corpus.text.splits["dev"].references()[0]).values):
             known = ", ".join([*scores, *LOSSES])
-            raise InputError(f"search.objective: arm {arm} has no score {objective}; it has {known}")
+            raise core.InputError(f"search.objective: arm {arm} has trials with no score {objective}, only {known}")
+    if len(vocabularies) > 1:
+        raise core.InputError(f"search.objective: dev_loss differs between this sweep's vocabularies; use {LOSS}")

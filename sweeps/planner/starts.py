@@ -38,7 +38,13 @@ def given_starts(spec: Spec) -> list[Values]:
 def remember_earlier_sweeps(spec: Spec, ledger: Ledger) -> None:
     """Copy their results into the ledger, so that the sweep resumes alike whatever becomes of their folders."""
     known = ledger.facts.get("elsewhere", {})
-    if new := {path: _read(spec, Path(path)) for path in _folders(spec) if path not in known}:
+    by_name = {Path(path).name: arms for path, arms in known.items()}
+
+    def results(path: Path) -> dict[str, list[Values]]:
+        # A spec that has moved names another place for the same folder, which may have stayed behind.
+        return by_name[path.name] if path.name in by_name and not path.exists() else _read(spec, path)
+
+    if new := {path: results(Path(path)) for path in _folders(spec) if path not in known}:
         ledger.note(elsewhere=known | new)
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import sqlite3
+import sys
 import tempfile
 import zlib
 from collections.abc import Iterator
@@ -126,13 +127,17 @@ def gather_checkpoints(ledger: Ledger, folder: SweepFolder, archive: Archive | N
     """If `storage` was added, changed or removed, copy the checkpoints that matter to where they now belong."""
     now, earlier = archive.shown if archive else None, ledger.facts.get("storage")
     target: Store = archive.store if archive else folder.store
-    sources = [folder.store, *([open_store(earlier, patient=False)] if earlier and earlier != now else [])]
+    moved = earlier is not None and earlier != now
     wanted = {trial.checkpoint for trial in ledger.trials.values() if trial.checkpoint}
     try:
-        for source in sources:
+        for source in [folder.store, *([open_store(str(earlier), patient=False)] if moved else [])]:
             _copy(sorted(wanted - set(target.keys_under(CHECKPOINTS))), source, target)
-    except OSError as error:
-        raise InputError(f"storage: has changed, and the checkpoints cannot be moved: {error}") from None
+    except (OSError, InputError) as error:
+        # A sweep with no trial under way can do without them, and its bucket may be gone for good.
+        if not moved or any(trial.open and trial.checkpoint for trial in ledger.trials.values()):
+            raise InputError(f"storage: has changed, and the checkpoints cannot be moved: {error}") from None
+    if moved and (lost := wanted - set(target.keys_under(CHECKPOINTS))):
+        print(f"semnmt: {earlier} lacks {len(lost)} checkpoints; a trial that needs one starts again", file=sys.stderr)
     if now != earlier:
         ledger.note(storage=now)
     if archive and (left := folder.store.keys_under(CHECKPOINTS)):

@@ -73,8 +73,10 @@ class Mirror:
             for key, value in {**point.metrics, "tokens": point.tokens, "seconds": point.seconds}.items()
         ]
         params = {} if earlier else {"arm": trial.arm, "phase": trial.phase, **trial.settings}
-        tags = [RunTag("semnmt.state", trial.state), RunTag("semnmt.partly_trained", str(trial.partial).lower())]
+        tags = [RunTag("semnmt.state", trial.state)]
         if trial.scores:
+            # It describes the scores, which stay in MLflow while a promoted trial trains on.
+            tags.append(RunTag("semnmt.partly_trained", str(trial.partial).lower()))
             final = _named(trial.scores) | {"parameters": trial.parameters}
             final |= {f"best_{loss}": score(trial, loss) for loss in LOSSES}
             final["sentences_per_second"] = trial.sentences_per_second

@@ -47,7 +47,7 @@ def describe(folder: Path, trial: Trial) -> None:
         new = Path(scratch, "new")
         loader, wheel = Path(scratch, f"{_LOADER}.py"), Path(scratch, package.wheel_name())
         shutil.copyfile(pyfunc.__file__, loader)
-        wheel.write_bytes(package.wheel())
+        wheel.write_bytes(package.wheel(specs=False))
         code = [str(loader), str(wheel)]
         # It asks for an input example, which it would load the model to try.
         with warnings.catch_warnings(action="ignore"):

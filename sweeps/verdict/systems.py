@@ -40,7 +40,7 @@ def find_systems(results: Results) -> dict[tuple[str, str | None], System]:
         for arm in results.arms:
             planned = results.confirmed.get((arm.name, group), ())
             runs = [run for run in planned if run.state != "failed" and run.scores.keys() >= results.splits.keys()]
-            best = ranked(searched(results, arm.name, group), results.objective)[:1]
+            best = ranked((t for t in searched(results, arm.name, group) if not t.partial), results.objective)[:1]
             failed = sum(run.state == "failed" for run in planned)
             systems[arm.name, group] = System(arm.name, group, runs or best, bool(runs), failed)
     return systems

@@ -42,6 +42,6 @@ def test_counted_flops_miss_no_weight(backbone):
     """A weight costs two FLOPs a token forwards and four backwards. Padding and attention add to that."""
     data = {"dir": "demo", "source": "en", "target": "vi"}
     settings = Settings.parse({"data": data}).replace(
-        {**ENDLESS, "model.backbone": backbone, "train.batch_tokens": 256}
+        {**ENDLESS, "model.backbone": backbone, "train.batch_tokens": 256, "train.optimizer": "adam"}
     )
     assert 0.85 < flops_a_token(settings, 4) / (6 * OurSteps(settings).trainer.parameters) < 1.3

@@ -40,5 +40,5 @@ def test_a_new_model_does_not_predict_the_token_it_was_given(backbone):
     corpus = prepare(tiny(model__backbone=backbone, model__width=64))
     torch.manual_seed(0)
     model, batch = corpus.pipeline.model().eval(), corpus.examples("dev").batch(np.arange(20))
-    repeats = model.logits(model(batch)).argmax(2)[:, 1:] == batch.target[:, :-1]
+    repeats = (model(batch) @ model.embedding.table().T).argmax(2)[:, 1:] == batch.target[:, :-1]
     assert repeats[batch.target[:, 1:] != PAD].float().mean() < 0.1

@@ -12,6 +12,7 @@ from semnmt_core import InputError
 from sweeps.executor.recorder import Recorder
 from sweeps.ledger import Ledger
 from sweeps.planner.checkpoints import MOST_KEPT
+from sweeps.planner.objective import check_objective
 from sweeps.planner.planner import Planner
 from sweeps.results import Point
 from sweeps.store import FolderStore
@@ -176,6 +177,16 @@ def test_an_earlier_sweep_guides_the_first_trials_and_is_needed_only_once(tmp_pa
         Planner(spec_of(tmp_path, text, "space.train.lr={low: 1, high: 2}"), Ledger(), count)
     shutil.rmtree(earlier)
     assert len(play(spec_of(tmp_path, text, "search.trials=6"), tmp_path, ledger=ledger).trials) == 6
+    (moved := tmp_path / "moved").mkdir()
+    assert len(play(spec_of(moved, text, "search.trials=7"), tmp_path, ledger=ledger).trials) == 7
+
+
+@pytest.mark.parametrize(("objective", "message"), [("unknown", "no score unknown"), ("dev_loss", "vocabularies")])
+def test_an_objective_must_suit_every_trial(tmp_path, objective, message):
+    sets = (f"search.objective={objective}", "data.vocabulary=word", "data.max_rows=50")
+    check_objective(spec_of(tmp_path, DATA, *sets))
+    with pytest.raises(InputError, match=message):
+        check_objective(spec_of(tmp_path, DATA + "space: {data.vocabulary: [word, bpe]}", sets[0], sets[2]))
 
 
 @pytest.mark.parametrize("workers", [1, 3])

@@ -24,7 +24,7 @@ def plain_search(model, source, limit, beam, penalty):
         moves = []
         for score, tokens in open_:
             batch = Batch(source, torch.tensor([[*tokens, END]]), {}, 0)
-            following = model.logits(model(batch)[0, -1]).log_softmax(0).tolist()
+            following = (model.embedding.table() @ model(batch)[0, -1]).log_softmax(0).tolist()
             moves += [(score + value, [*tokens, word]) for word, value in enumerate(following) if word != PAD]
         moves.sort(reverse=True)
         scale = (step + 1) ** penalty

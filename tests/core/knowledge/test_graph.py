@@ -137,4 +137,4 @@ def test_spacy_parses_a_corpus_with_no_trees_and_raw_input(task):
     assert corpus.describe("dev", 0)["graph"].count(" :") == 2
     graphs = corpus.pipeline.read(["", "She saw it."], {}).batch(np.arange(2)).features["graph"]
     assert graphs["mask"].sum(1).tolist() == [1, 4]
-    assert graphs["heads"].tolist() == [1, 1, 1]
+    assert graphs["heads"][:3].tolist() == [2, 2, 2]

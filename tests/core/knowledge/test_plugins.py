@@ -7,7 +7,8 @@ import pytest
 
 from semnmt_core import InputError, SettingError, Settings, Trainer, load, prepare
 from semnmt_core.knowledge import plugins, source
-from sweeps.compatibility import changed_settings
+from sweeps.compatibility import changed_settings, check_spec
+from sweeps.ledger import Ledger
 from sweeps.spec import read_spec
 from tests.core.contract import Contract
 from tests.core.toys import tiny, write_graph_task
@@ -82,6 +83,16 @@ def test_its_settings_are_searched_shuffled_and_saved_only_in_the_arm_that_has_t
     assert spec.plugins()["endings"].code == package / "endings.py"
     plain, informed = (spec.example(arm).flat() for arm in spec.spaces)
     assert list(changed_settings(plain, informed)) == ["the plug-in endings is new"]
+
+
+def test_a_sweep_that_searches_it_under_a_condition_resumes(package, tmp_path):
+    text = "space:\n  model.layers: [1, 2]\n  endings.letters: {values: [1], when: {model.layers: [2]}}"
+    spec = spec_of(tmp_path, f"data: {{source: en, target: vi}}\n{text}")
+    (ledger := Ledger()).note(compare_by=None, objective="bleu")
+    for values in spec.spaces["baseline"].grid():
+        ledger.add_trial("baseline", None, "search", values, spec.settings("baseline", values).flat())
+    assert len(ledger.trials) == 2
+    check_spec(spec, ledger, tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -81,9 +81,9 @@ def test_scale_norm_gives_every_vector_one_length():
 def test_under_fix_norm_the_length_of_an_embedding_does_not_matter(task):
     trainer = Trainer(prepare(task.replace({"model.fix_norm": True})), "cpu")
     model, batch = trainer.model.eval(), trainer.corpus.examples("dev").batch(np.arange(4))
-    before = model.logits(model(batch))
+    before = model(batch) @ model.embedding.table().T
     model.embedding.weight *= 0.5 + 3 * torch.rand(model.embedding.num_embeddings, 1)
-    torch.testing.assert_close(model.logits(model(batch)), before, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(model(batch) @ model.embedding.table().T, before, atol=1e-4, rtol=1e-4)
 
 
 def test_word_dropout_hides_that_share_of_both_sides_in_training_alone(task):

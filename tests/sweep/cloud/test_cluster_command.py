@@ -69,6 +69,17 @@ def test_a_submission_gives_the_same_corpus_with_no_other_file(tmp_path, data):
     assert telling == ["request.json"]
 
 
+def test_an_earlier_sweep_to_start_from_is_sent(tmp_path):
+    shutil.unpack_archive(STORED, tmp_path / "pilot")
+    spec = read_spec(write_spec(tmp_path, "extends: amr\nsearch: {start_from: pilot}"))
+    Submission(spec).write(tmp_path / "sent.tar")
+    shutil.rmtree(tmp_path / "pilot")
+    with tarfile.open(tmp_path / "sent.tar") as tar:
+        tar.extractall(tmp_path / "head", filter="data")
+    (folder,) = read_spec(tmp_path / "head/spec.yaml").options.search.start_from
+    assert len(read_results(Path(folder)).trials) == 6
+
+
 def test_a_missing_corpus_or_other_code_is_refused(head, capfd):
     assert main(["cluster", "submit", "aws", "amr", "--data", "nowhere"]) == 2
     assert "data.dir names this" in capfd.readouterr().err and standin.calls(head) == []
