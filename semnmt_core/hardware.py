@@ -60,10 +60,17 @@ def no_autocast(device: torch.device) -> AbstractContextManager[object]:
     return torch.autocast(device.type, enabled=False) if _is_autocast(device) else nullcontext()
 
 
+@cache
 def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def recurrent_precision(rnn: torch.nn.RNNBase, device: torch.device) -> AbstractContextManager[object]:
+    """Autocast only where it has a fused bfloat16 kernel: for an LSTM, on a CPU with the instructions."""
+    fused = isinstance(rnn, torch.nn.LSTM) and device.type == "cpu" and _has_bfloat16(device)
+    return nullcontext() if fused else no_autocast(device)
 
 
 def plain_product(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:

@@ -53,11 +53,13 @@ class AdditiveAttention(Attention):
 
     def project(self, states: Tensor) -> tuple[Tensor, Tensor]:
         keys, values = self.key_value(states).chunk(2, dim=2)
-        return for_products(keys), for_products(values)
+        return for_products(2 * keys), for_products(values)
 
     def forward(self, query: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-        hidden = (self.query(query)[:, :, None] + keys[:, None]).tanh_()
-        return product(_softmax(product(hidden, self.score) + bias), values)
+        # tanh(x) is 2 sigmoid(2x) - 1, which a CPU computes sooner, and the softmax ignores the constant.
+        doubled = (2 * self.query(query)).to(keys.dtype)
+        hidden = (doubled[:, :, None] + keys[:, None]).sigmoid_()
+        return product(_softmax(torch.add(bias, product(hidden, self.score), alpha=2)), values)
 
 
 class LuongAttention(Attention):

@@ -1,6 +1,6 @@
 """Recurrent encoders and attentive decoders with input feeding. Layers after the first are residual."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +11,7 @@ from semnmt_core.backbones.layers import Dropout, linear, norm
 from semnmt_core.backbones.memory import Fusion, Reader, Uses, in_encoder
 from semnmt_core.backbones.settings import ModelSettings
 from semnmt_core.backbones.state import SOURCE, State
-from semnmt_core.hardware import no_autocast
+from semnmt_core.hardware import recurrent_precision
 
 
 class EncoderLayer(nn.Module):
@@ -23,14 +23,18 @@ class EncoderLayer(nn.Module):
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         # Rows are reversed in place, not packed: packed sequences miss the fused CPU kernel.
-        with no_autocast(x.device):
-            x = x.float()
-            ahead = self.directions[0](x)[0]
-            if len(self.directions) == 1:
-                return ahead
-            mirror = (mask.sum(1, keepdim=True) - 1 - torch.arange(x.size(1), device=x.device)) % x.size(1)
-            behind = self.directions[1](x.take_along_dim(mirror[..., None], 1))[0]
-            return torch.cat([ahead, behind.take_along_dim(mirror[..., None], 1)], dim=2)
+        ahead = _read(self.directions[0], x)
+        if len(self.directions) == 1:
+            return ahead
+        mirror = (mask.sum(1, keepdim=True) - 1 - torch.arange(x.size(1), device=x.device)) % x.size(1)
+        places = mirror[..., None].expand_as(x)
+        behind = _read(self.directions[1], x.gather(1, places))
+        return torch.cat([ahead, behind.gather(1, places[..., : behind.size(2)])], dim=2)
+
+
+def _read(rnn: Any, x: Tensor) -> Tensor:
+    with recurrent_precision(rnn, x.device):
+        return rnn(x.float())[0].float()
 
 
 class Lstm(Backbone):

@@ -1,7 +1,6 @@
 """`semnmt translate`."""
 
 import argparse
-import gc
 import json
 import sys
 from collections import deque
@@ -14,6 +13,7 @@ from typing import IO
 import semnmt_core as core
 from semnmt_core import MAX_SENTENCE_WORDS, clean, count_words, read_lines
 from sweeps.engines.models import load_model
+from sweeps.startup import loading, without_pandas
 from sweeps.store import encode_lines
 from sweeps.streaming import ReadyRuns, full_runs
 
@@ -36,13 +36,8 @@ def run(args: argparse.Namespace) -> None:
     if output:
         _check_output(output, [source or Path("/dev/stdin"), args.amr, args.conllu])
     runs = _runs(source, encoding)
-    # Searching torch's objects for garbage, as they are made and again at exit, takes a quarter of a short run.
-    gc.disable()
-    try:
+    with loading():
         translator = load_model(args.folder, args.user_dir)
-        gc.freeze()
-    finally:
-        gc.enable()
     if json.loads((args.folder / "model.json").read_bytes()).get("synthetic"):
         print("semnmt: this model knows only the synthetic demo corpus", file=sys.stderr)
     language = translator.pipeline.settings.data.source
@@ -50,6 +45,12 @@ def run(args: argparse.Namespace) -> None:
     # An annotation file is matched with the text as a whole, since only their lengths show how it treats blank lines.
     runs = [list(chain.from_iterable(runs))] if files else runs
     texts = (encode_lines(translator.translate(run, beam, files)) for run in runs)
+    # An annotator's library may need pandas.
+    with nullcontext() if translator.pipeline.sources else without_pandas():
+        _write(texts, output)
+
+
+def _write(texts: Iterator[bytes], output: Path | None) -> None:
     # Most faults show in the first run, and then an earlier output is not lost.
     first = next(texts, b"")
     with output.open("wb") if output else nullcontext(sys.stdout.buffer) as sink:

@@ -1,12 +1,12 @@
 """An LSTM's outputs as positions (Zheng et al., section 4.2)."""
 
-import torch
 from torch import Tensor, nn
 
 from semnmt_core.backbones.layers import norm
 from semnmt_core.backbones.state import State
 from semnmt_core.corpus.batches import Features
 from semnmt_core.corpus.subwords import Side
+from semnmt_core.hardware import recurrent_precision
 from semnmt_core.knowledge.concatenation import Concatenation
 from semnmt_core.knowledge.module import SourceModule
 
@@ -25,9 +25,9 @@ class LstmPositions(nn.Module):
 
     def forward(self, x: Tensor, carried: Carried | None = None) -> tuple[Tensor, Carried]:
         """`x` [N, T, D] gives [N, T, D], and the LSTM's two states [N, D] from which to go on."""
-        with torch.autocast(x.device.type, enabled=False):
-            outputs, last = self.lstm(x.float(), carried and tuple(state[None] for state in carried))
-        return self.join(x, self.norm(outputs)), tuple(state[0] for state in last)
+        with recurrent_precision(self.lstm, x.device):
+            outputs, last = self.lstm(x.float(), carried and tuple(state[None].float() for state in carried))
+        return self.join(x, self.norm(outputs.float())), tuple(state[0] for state in last)
 
 
 class SyntaxModule(SourceModule):
